@@ -1,0 +1,5 @@
+"""Real compression: the archive and the models that drive it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

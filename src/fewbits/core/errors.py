@@ -1,0 +1,55 @@
+"""The one error, the one warning, and the checks that raise them."""
+
+import importlib
+import operator
+import warnings
+from collections.abc import Collection
+from types import ModuleType
+from typing import Any
+
+
+class FewbitsError(ValueError):
+    """Bad input. The message names the cause and the way out."""
+
+
+class MissingExtraError(FewbitsError, ImportError):
+    """An optional part of fewbits is not installed."""
+
+
+class FewbitsWarning(UserWarning):
+    """The answer stands, with a caveat."""
+
+
+def warn(message: str) -> None:
+    """Warn on behalf of the public function that calls this."""
+    warnings.warn(message, FewbitsWarning, stacklevel=3)
+
+
+def whole_number(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
+    """Return `value` if it is an integer from `low` to `high`."""
+    allowed = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    problem = FewbitsError(f"{name} must be a whole number {allowed}, not {value!r}")
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise problem from None
+    if number < low or (high is not None and number > high):
+        raise problem
+    return number
+
+
+def one_of(name: str, value: str, choices: Collection[str]) -> str:
+    """Return `value` if it is among `choices`."""
+    if value not in choices:
+        raise FewbitsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import `module`, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f'this needs the "{extra}" extra: run pip install ".[{extra}]" in a clone of fewbits'
+        ) from error

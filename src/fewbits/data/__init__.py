@@ -1,0 +1,5 @@
+"""Validated input: sequences of symbols, tables, their readers and synthetic sources."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

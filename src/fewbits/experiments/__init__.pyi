@@ -1,0 +1,1 @@
+from .runner import run_experiment as run_experiment

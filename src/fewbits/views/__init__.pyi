@@ -1,0 +1,2 @@
+from .html import report as report
+from .plots import plot as plot
