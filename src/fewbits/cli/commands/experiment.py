@@ -1,0 +1,41 @@
+"""`fewbits experiment`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fewbits.cli import options
+from fewbits.cli.output import emit
+from fewbits.cli.work import working
+from fewbits.core.errors import FewbitsError
+
+
+def command(
+    name: Annotated[str | None, Argument(help="The experiment. Leave out to list them.")] = None,
+    run_all: Annotated[bool, Option("--all", help="Run every experiment.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Use a few small runs.")] = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    force: options.Force = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Test a stated claim over many seeds, and compute its verdict."""
+    from fewbits.experiments import runner
+    from fewbits.experiments.design import Setting
+    from fewbits.views.pages import Grid, Page
+
+    if name and run_all:
+        raise FewbitsError("give an experiment's name or --all, not both")
+    result: object
+    with working("Running", jobs=jobs, report=report, force=force) as work:
+        setting = Setting(seed, quick, *work)
+        if name:
+            result = runner.run_experiment(name, **setting._asdict())
+        elif run_all:
+            result = runner.Outcomes(tuple(runner.run_or_skip(n, setting) for n in runner.names()))
+        else:
+            claims = {each: runner.claim_of(each) for each in runner.names()}
+            listing = Grid("", ("experiment", "claim"), list(claims.items()), text_columns=2)
+            result = {"claims": claims} if as_json else Page("Experiments", [listing])
+    emit(result, as_json=as_json, report=report, force=force)

@@ -1,0 +1,96 @@
+"""Tables: named, typed columns of one length."""
+
+import dataclasses
+import difflib
+from collections.abc import Hashable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.types import Array
+
+Kind = Literal["number", "date", "boolean", "label"]
+
+_NAMES_LISTED = 30
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Column:
+    """One variable.
+
+    Numbers and dates are ordered: `values` is float64 (for dates, seconds since 1970), with NaN
+    where missing. Labels and booleans are not: `values` is int32 and indexes `levels`, with −1
+    where missing.
+    """
+
+    kind: Kind
+    values: Array
+    levels: tuple[Hashable, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the values are magnitudes."""
+        return self.kind in ("number", "date")
+
+    @property
+    def missing(self) -> Array:
+        """True where a row has no value."""
+        return np.isnan(self.values) if self.ordered else self.values < 0
+
+    def as_labels(self) -> "Column":
+        """The same column with each distinct value as a label."""
+        if not self.ordered:
+            return self
+        present = ~self.missing
+        distinct, inverse = np.unique(self.values[present], return_inverse=True)
+        codes = np.full(len(self), -1, np.int32)
+        codes[present] = inverse
+        if self.kind == "date":
+            moments = np.round(distinct * 1e6).astype("datetime64[us]")
+            levels = np.datetime_as_string(moments, unit="auto").tolist()
+        else:
+            levels = [int(value) if value.is_integer() else value for value in distinct.tolist()]
+        return Column("label", codes, tuple(levels))
+
+    def to_list(self) -> list[Any]:
+        """The values as Python objects, with None where missing."""
+        labels = self.as_labels()
+        levels = (*labels.levels, None)
+        return [levels[code] for code in labels.values.tolist()]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table:
+    """Columns by name, and a phrase that says how they were read."""
+
+    columns: Mapping[str, Column]
+    reading: str = ""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __getitem__(self, name: str | int) -> Column:
+        return self.columns[self.find(name)]
+
+    def __repr__(self) -> str:
+        kinds = ", ".join(f"{name}: {column.kind}" for name, column in self.columns.items())
+        return f"Table({len(self):,} rows; {kinds})"
+
+    def find(self, name: str | int) -> str:
+        """The column that `name` means: itself, itself in any letter case, or a number from 1."""
+        wanted, names = str(name), list(self.columns)
+        if wanted in self.columns:
+            return wanted
+        alike = [each for each in names if each.casefold() == wanted.strip().casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return names[int(wanted) - 1]
+        if len(names) > _NAMES_LISTED:
+            closest = difflib.get_close_matches(wanted, names, _NAMES_LISTED, cutoff=0)
+            names = [*closest, f"and {len(names) - _NAMES_LISTED:,} more"]
+        raise FewbitsError(f"there is no column {wanted!r}; the columns are {', '.join(names)}")

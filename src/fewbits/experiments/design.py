@@ -1,0 +1,39 @@
+"""What an experiment is given, and what it hands back."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Progress
+from fewbits.core.verdicts import Comparison
+from fewbits.views.pages import Block
+
+
+class Setting(NamedTuple):
+    """How to run. `quick` asks for a few small runs: enough to see it work, not to settle it."""
+
+    seed: int = 0
+    quick: bool = False
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def seeds(self, full: int, quick: int = 4) -> range:
+        """One seed a run. Different values of `seed` share none."""
+        return range(self.seed * full, self.seed * full + (quick if self.quick else full))
+
+
+@frozen
+class Check(Result):
+    """One statement and its evidence. A `control` is what must hold if the method is sound."""
+
+    statement: str
+    comparison: Comparison
+    control: bool = False
+
+
+class Findings(NamedTuple):
+    """An experiment's checks, at least one of them a control, and its tables and charts."""
+
+    checks: Sequence[Check]
+    blocks: Sequence[Block] = ()
