@@ -1,0 +1,1 @@
+"""The `mix` model: a context mixer over bytes, in integers."""

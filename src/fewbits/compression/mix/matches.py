@@ -1,0 +1,75 @@
+"""Match models: each follows an earlier place where the last bytes were the same."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.core.jit import step
+from fewbits.core.simd import prefetch
+from fewbits.core.types import Array
+
+_MATCH = np.dtype(
+    [(name, np.int64) for name in ("order", "hash", "slot", "place", "length", "misses", "state")],
+    align=True,
+)
+_HASH_BITS = 48
+_HASH = 0x1E35A7BD2C6F
+_LONGEST_CHECK = 32
+_MOST_MISSES = 8
+_LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 64, 128, 512)
+_LENGTH_CLASS = np.searchsorted(_LENGTH_STEPS, np.arange(513), "right").astype(np.uint8)
+
+
+class Matches(NamedTuple):
+    """`places` holds, for the hash of some bytes, where they last ended."""
+
+    each: Array
+    places: Array
+
+
+def new_matches(orders: tuple[int, ...], slots: int) -> Matches:
+    """A model for each of `orders`, the number of bytes that it hashes. `slots` is a power of 2."""
+    each = np.zeros(len(orders), _MATCH)
+    each["order"] = orders
+    return Matches(each, np.zeros(slots, np.int32))
+
+
+@step
+def aim_matches(matches: Matches, byte: int) -> None:
+    """Take in a byte, and start fetching the places that `follow_matches` will read."""
+    for index in range(len(matches.each)):
+        match = matches.each[index]
+        # A byte leaves the hash after `order` shifts.
+        shifted = match.hash << _HASH_BITS // match.order
+        match.hash = (shifted + (byte + 1) * _HASH) & 2**_HASH_BITS - 1
+        match.slot = (match.hash * _HASH >> 36) & len(matches.places) - 1
+        prefetch(matches.places, match.slot)
+
+
+@step
+def follow_matches(matches: Matches, text: Array, end: int) -> None:
+    """Step past `text[end − 1]`. A match outlives a few misses, unless a longer one turns up."""
+    for index in range(len(matches.each)):
+        match = matches.each[index]
+        if match.place:
+            hit = text[match.place] == text[end - 1]
+            match.length = min(match.length + 1, len(_LENGTH_CLASS) - 1) if hit else 0
+            match.misses = (match.misses if match.length < 16 else 0) if hit else match.misses + 1
+            match.place = match.place + 1 if match.misses <= _MOST_MISSES else 0
+        candidate = matches.places[match.slot]
+        matches.places[match.slot] = end
+        if match.length < _LONGEST_CHECK and candidate != match.place and candidate < end:
+            length, most = 0, min(candidate, _LONGEST_CHECK)
+            while length < most and text[candidate - 1 - length] == text[end - 1 - length]:
+                length += 1
+            if length >= match.order and length >= match.length * (index == 0):
+                match.place, match.length, match.misses = candidate, length, 0
+        state = _LENGTH_CLASS[match.length] << 2 | min(match.misses, 3)
+        match.state = state if match.place else 0
+
+
+@step
+def vote(state: int, expected: int, partial: int, shift: int) -> int:
+    """A match's state and next bit, or 0 if the byte so far is not the one that it expects."""
+    ahead = (expected | 256) >> shift
+    return state << 1 | ahead & 1 if state and ahead >> 1 == partial else 0

@@ -1,0 +1,54 @@
+"""What the archive asks of a model."""
+
+import abc
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+from fewbits.core.parallel import checkpoint
+from fewbits.core.types import Array
+
+# An id names one code for ever. A retuned model takes a new one.
+STORED_ID, MIX_ID, ONLINE_ID, LANGUAGE_ID = range(4)
+
+
+class Job(NamedTuple):
+    """What a block is coded with. `given` primes every block, and may be empty."""
+
+    given: bytes = b""
+    executor: Executor | None = None
+    on_advance: Callable[[int], None] | None = None
+
+    def advance(self, count: int) -> None:
+        """Report that `count` more bytes of the block are done. Call it several times a second."""
+        checkpoint()
+        if self.on_advance:
+            self.on_advance(count)
+
+
+class Model(abc.ABC):
+    """A code for blocks of bytes, each on its own."""
+
+    name: str
+    id: int
+    # What the decoder needs beside the id.
+    parameters: bytes = b""
+    # The most bytes in a block, and in `given`.
+    block_size: int
+    given_limit: int
+    # How many blocks fit in memory at once. With 1, the model gets the executor for its own use.
+    blocks_in_flight: int = 1
+    # The bytes of weights that a decoder must already hold.
+    weights_size: int = 0
+
+    @abc.abstractmethod
+    def encode(self, block: bytes, job: Job) -> bytes | None:
+        """The block's payload, or None to leave the block to another codec."""
+
+    @abc.abstractmethod
+    def decode(self, payload: bytes, size: int, job: Job) -> bytes:
+        """The `size` bytes behind an untrusted payload. The archive checks what comes back."""
+
+    @abc.abstractmethod
+    def byte_bits(self, block: bytes, job: Job) -> Array:
+        """What each byte costs, in bits."""
