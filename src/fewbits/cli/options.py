@@ -28,3 +28,6 @@ Encoding = Annotated[
 Decimal = Annotated[
     str | None, Option("--decimal", metavar="[.|,]", help="The decimal mark. [default: detect]")
 ]
+KeepCase = Annotated[
+    bool, Option("--keep-case", help="Keep labels apart that differ only in letter case.")
+]

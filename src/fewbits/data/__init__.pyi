@@ -1,0 +1,9 @@
+from .discretise import bin_events as bin_events
+from .discretise import equal_width_bins as equal_width_bins
+from .discretise import ordinal_patterns as ordinal_patterns
+from .discretise import quantile_bins as quantile_bins
+from .sequence_files import read_symbols as read_symbols
+from .symbols import Symbols as Symbols
+from .symbols import as_symbols as as_symbols
+from .table_files import read_table as read_table
+from .tables import Table as Table

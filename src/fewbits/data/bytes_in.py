@@ -1,0 +1,47 @@
+"""From a path to bytes, and from bytes to text."""
+
+import gzip
+import sys
+import zlib
+from pathlib import Path
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.files import PathLike
+
+# In order of preference. Other encodings cannot be told apart on a few labels, so they are named.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's content, unzipped if it is gzip. "-" is standard input."""
+    try:
+        data = (
+            sys.stdin.buffer.read() if path == "-" or path == Path("-") else Path(path).read_bytes()
+        )
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise FewbitsError(f"{path} is a truncated or damaged gzip file: {error}") from error
+    except OSError as error:
+        raise FewbitsError(f"cannot read {path}: {error.strerror}") from error
+
+
+def suffix_of(path: PathLike) -> str:
+    """The file's extension in lower case, looking past ".gz"."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text in `data`, and its encoding."""
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff"), encoding
+        except (LookupError, UnicodeError) as error:
+            raise FewbitsError(f"cannot read the text as {encoding}: {error}") from error
+    from charset_normalizer import from_bytes
+
+    # Symbol sequences look like no language, so no reading is rejected for being untidy.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    if not matches:
+        raise FewbitsError("the text is not UTF-8, UTF-16 or Windows-1252; name it with --encoding")
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding))
+    return str(match), match.encoding.replace("_", "-").upper()

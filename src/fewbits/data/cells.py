@@ -1,0 +1,131 @@
+"""From a column of text to a typed column."""
+
+import collections
+import contextlib
+import unicodedata
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError, warn
+from fewbits.data.columns import EXACT_INTEGERS, label_column, spread
+from fewbits.data.labels import Numbered, number, relabel
+from fewbits.data.spelling import MISSING, MISSING_NUMBER, parse_dates, parse_number
+from fewbits.data.tables import Column
+
+# Whole numbers with more distinct values than this are measurements, not the names of classes.
+_MOST_CLASSES = 50
+# More kinds of text than this among numbers are codes, not slips.
+_MOST_SLIPS = 3
+_SAMPLE = 200
+
+
+class Dialect(NamedTuple):
+    """How a file spells its cells. `decimal` is None if nothing in the file tells."""
+
+    decimal: str | None = "."
+    keep_case: bool = False
+
+
+def typed_column(cells: list[str], dialect: Dialect) -> Column:
+    """Read cells as numbers, booleans, dates or else labels."""
+    if (column := _plain_decimals(cells, dialect)) is not None:
+        return column
+    numbered = _tidied(cells)
+    texts = cast(tuple[str, ...], numbered.labels)
+    if texts and {text.lower() for text in texts} <= {"true", "false"}:
+        return label_column(relabel(numbered, [text.lower() == "true" for text in texts]))
+    if (column := _numbers(numbered, dialect.decimal)) is not None:
+        return column
+    if dates := parse_dates(texts):
+        return Column("date", spread(numbered, dates))
+    return label_column(numbered if dialect.keep_case else _merge_spellings(numbered))
+
+
+def _plain_decimals(cells: list[str], dialect: Dialect) -> Column | None:
+    """The quick way for measurements, where nearly every cell differs."""
+    mark = dialect.decimal or "."
+    if not any(mark in cell for cell in cells[:_SAMPLE]):
+        return None
+    joined = "\n".join(cells)
+    if "_" in joined or (mark == "," and "." in joined):
+        return None
+    if mark == ",":
+        cells = [cell.replace(",", ".") for cell in cells]
+    with contextlib.suppress(ValueError):
+        return Column("number", np.array(cells, float))
+    with contextlib.suppress(ValueError):
+        return Column("number", np.array(["nan" if c in MISSING else c for c in cells], float))
+    return None
+
+
+def _tidied(cells: list[str]) -> Numbered:
+    numbered = number(cells)
+    texts = (
+        unicodedata.normalize("NFC", str(text).strip().strip("\0")) for text in numbered.labels
+    )
+    return relabel(numbered, [None if text in MISSING else text for text in texts])
+
+
+def _numbers(numbered: Numbered, decimal: str | None) -> Column | None:
+    texts = cast(tuple[str, ...], numbered.labels)
+    if all(map(str.isdecimal, texts)):
+        values = np.array(texts, float)
+        # "01" beside "1", or a 20-digit ID, is a name.
+        named = len(np.unique(values)) < len(values) or values.max(initial=0) >= EXACT_INTEGERS
+        return None if named else Column("number", spread(numbered, values))
+    sample = texts[:_SAMPLE]
+    marks = sorted(
+        ".," if decimal != "," else ",.",
+        key=lambda mark: -sum(bool(parse_number(text, mark)) for text in sample),
+    )
+    if not any(parse_number(text, marks[0]) for text in sample):
+        return None
+    parsed = [parse_number(text, marks[0]) for text in texts]
+    values = np.array([amount[0] if amount else np.nan for amount in parsed])
+    words = [
+        t for t, a in zip(texts, parsed, strict=True) if not a and t.lower() not in MISSING_NUMBER
+    ]
+    units = {amount[1] for amount in parsed if amount} - {""}
+    found = values[np.isfinite(values)]
+    measured = len(found) > _MOST_CLASSES or bool((found % 1).any())
+    if words or len(units) > 1:
+        if measured and 0 < len(words) <= min(_MOST_SLIPS, len(found) / 2):
+            row = int(np.argmax(numbered.with_gaps() == texts.index(words[0]))) + 1
+            raise FewbitsError(
+                f"data row {row:,} has {words[0]!r} among numbers; correct it, or leave it empty"
+            )
+        if measured and len(words) < len(found) / 10:
+            odd = words[0] if words else " and ".join(sorted(units)[:2])
+            warn(f"a column of numbers also holds {odd!r}, so it was read as labels")
+        return None
+    if decimal is None and all(
+        parse_number(t, marks[1]) for t, a in zip(texts, parsed, strict=True) if a
+    ):
+        for text in texts:
+            if "," in text:
+                raise FewbitsError(
+                    f"the comma in {text} could mark decimals or thousands; set --decimal"
+                )
+    return Column("number", spread(numbered, values))
+
+
+def _merge_spellings(numbered: Numbered) -> Numbered:
+    """Make "Rest", "rest", "REST" and "rest." one label. Short ones, such as "Aa", stay apart."""
+    texts = cast(tuple[str, ...], numbered.labels)
+    spellings = collections.defaultdict(list)
+    for code, text in enumerate(texts):
+        word = unicodedata.normalize("NFKC", text).removesuffix(".")
+        if len(word) > 2 and word in (word.lower(), word.upper(), word.capitalize(), word.title()):
+            spellings[word.casefold()].append(code)
+    alike = [codes for codes in spellings.values() if len(codes) > 1]
+    if not alike:
+        return numbered
+    counts, merged = np.bincount(numbered.codes), list(texts)
+    for codes in alike:
+        usual = texts[max(codes, key=counts.__getitem__)]
+        for code in codes:
+            merged[code] = usual
+    first, second = (texts[code] for code in alike[0][:2])
+    warn(f"spellings such as {first!r} and {second!r} count as one label; --keep-case parts them")
+    return relabel(numbered, merged)

@@ -1,0 +1,115 @@
+"""Columns and tables from Python objects."""
+
+import datetime
+import numbers
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.types import Array
+from fewbits.data.labels import Numbered, flat, number
+from fewbits.data.tables import Column, Table
+
+# Beyond this, float64 would merge neighbouring integers.
+EXACT_INTEGERS = 2**53
+
+
+def as_column(values: Any) -> Column:
+    """Type one variable: numbers and dates are ordered, and all else is labels."""
+    if isinstance(values, Column):
+        return values
+    categorical = False
+    if hasattr(values, "__array__") and not isinstance(values, np.ndarray):
+        import narwhals
+
+        series = narwhals.from_native(values, series_only=True, pass_through=True)
+        if isinstance(series, narwhals.Series):
+            categorical = series.dtype in (narwhals.Categorical, narwhals.Enum)
+    cells = flat(values)
+    if isinstance(cells, np.ndarray):
+        if cells.ndim != 1:
+            raise FewbitsError(f"a column has one dimension, not shape {cells.shape}")
+        if cells.dtype.kind in "Mm" and not categorical:
+            return _times(cells)
+        if cells.dtype.kind in "fiu" and not categorical:
+            return _numbers(cells)
+    numbered = number(cells)
+    return label_column(numbered) if categorical else _by_labels(numbered)
+
+
+def as_table(table: Any) -> Table:
+    """A pandas, Polars or Arrow table, a dict of columns, or a table file's path, as a `Table`."""
+    if isinstance(table, Table):
+        return table
+    if isinstance(table, str | os.PathLike):
+        from fewbits.data.table_files import read_table
+
+        return read_table(table)
+    if not isinstance(table, Mapping):
+        import narwhals
+
+        try:
+            frame = narwhals.from_native(table, eager_only=True)
+        except (TypeError, ValueError) as error:
+            raise FewbitsError(f"expected a dataframe, dict of columns or path: {error}") from None
+        table = {series.name: series.to_native() for series in frame.iter_columns()}
+    columns = {str(name): as_column(values) for name, values in table.items()}
+    if len(columns) < len(table):
+        raise FewbitsError("two columns have the same name; rename one")
+    if len(set(map(len, columns.values()))) > 1:
+        sizes = ", ".join(f"{name} has {len(column):,}" for name, column in columns.items())
+        raise FewbitsError(f"columns must have the same length, but {sizes:.300}")
+    return Table(columns)
+
+
+def label_column(numbered: Numbered) -> Column:
+    """A column of unordered values."""
+    boolean = set(map(type, numbered.labels)) == {bool}
+    return Column("boolean" if boolean else "label", numbered.with_gaps(), numbered.labels)
+
+
+def spread(numbered: Numbered, values: Any) -> Array:
+    """Give each row the number that its label has in `values`, and each gap NaN."""
+    result: Array = np.append(np.array(values, float), np.nan)[numbered.with_gaps()]
+    return result
+
+
+def seconds(moment: datetime.date | datetime.time | datetime.timedelta) -> float:
+    """Seconds since 1970, or since midnight. A time with no zone is taken as UTC."""
+    if isinstance(moment, datetime.timedelta):
+        return moment.total_seconds()
+    if isinstance(moment, datetime.time):
+        moment = datetime.datetime.combine(datetime.date(1970, 1, 1), moment)
+    if not isinstance(moment, datetime.datetime):
+        moment = datetime.datetime.combine(moment, datetime.time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)).timestamp()
+
+
+def _times(cells: Array) -> Column:
+    if cells.dtype.kind == "m":
+        return Column("number", cells / np.timedelta64(1, "s"))
+    return Column("date", (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+
+
+def _numbers(cells: Array) -> Column:
+    values = cells.astype(np.float64, copy=False)
+    if cells.dtype.kind != "f" and len(cells) and np.abs(values).max() >= EXACT_INTEGERS:
+        # Huge integers, such as IDs, keep their order and stay distinct as ranks.
+        distinct, ranks = np.unique(cells, return_inverse=True)
+        if len(np.unique(values)) < len(distinct):
+            values = ranks.astype(np.float64)
+    return Column("number", np.ascontiguousarray(values))
+
+
+def _by_labels(numbered: Numbered) -> Column:
+    kinds = set(map(type, numbered.labels))
+    if not kinds & {bool, complex} and all(issubclass(kind, numbers.Number) for kind in kinds):
+        values = np.array(numbered.labels)
+        exact = values if values.dtype.kind in "iu" else values.astype(float)
+        return Column("number", spread(numbered, _numbers(exact).values))
+    if all(issubclass(kind, datetime.date | datetime.time | datetime.timedelta) for kind in kinds):
+        return Column("date", spread(numbered, list(map(seconds, numbered.labels))))  # type: ignore[arg-type]
+    return label_column(numbered)

@@ -1,0 +1,146 @@
+"""Where the table lies among a file's rows: past titles and notes, with a header or without."""
+
+import collections
+import itertools
+import re
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fewbits.data.spelling import MISSING, MISSING_NUMBER, looks_measured
+
+Row = list[str]
+
+_MOST_PREAMBLE = 100
+_MOST_SETTINGS = 5
+_FOOTER = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average)(:.*| rows\b.*)?"
+    r"|(source|notes?):.*|```"
+)
+
+
+class Layout(NamedTuple):
+    """The column names (None without a header), the first data row, and the row length."""
+
+    names: Row | None
+    start: int
+    width: int
+
+
+def filled(row: Row) -> int:
+    """How many cells hold something."""
+    return sum(1 for cell in row if cell.strip())
+
+
+def is_comment(row: Row) -> bool:
+    """Whether the row is a remark or a code fence."""
+    return bool(row) and row[0].startswith(("#", "```")) and row[0].strip() not in MISSING
+
+
+def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> Layout:
+    """Find the table in the first rows. With `ragged`, a short row is data and not a title."""
+    rows = [[cell.strip() for cell in row] for row in head]
+    used = [index for index, row in enumerate(rows) if any(row)]
+    body = [rows[index] for index in used[min(len(used) // 2, _MOST_PREAMBLE) :]]
+    width = max(statistics.multimode(map(len, body)))
+    measured = [column for column in range(width) if _is_measured(body, column)]
+    usual = statistics.median_high(map(filled, body))
+
+    def has_words(row: Row) -> bool:
+        cells = (row[column] for column in measured if column < len(row))
+        return any(not _is_missing(cell) and not looks_measured(cell) for cell in cells)
+
+    def is_title(index: int) -> bool:
+        row = rows[index]
+        if is_comment(row):
+            # A table may write its header as its last comment, or label its rows "#1", "#2"…
+            following = rows[index + 1] if index + 1 < len(rows) else []
+            if sum(is_comment(each) for each in body) > len(body) / 2:
+                return False
+            return width == 1 or len(row) < width or is_comment(following) or has_words(following)
+        if ragged:
+            return filled(row) == 1 < usual and not any(row[0] in each for each in body)
+        if len(row) == width and not has_words(row) and any(row[c] for c in measured):
+            return False
+        # A table written with its index leaves the first name out.
+        size = filled(row) + ((len(row) == width > 1 and not row[0]) or len(row) == width - 1 > 1)
+        return bool(size < (usual if usual <= 3 else usual // 2 + 1))
+
+    first = next((index for index in used if not is_title(index)), used[0])
+    # Lines such as "Site,North" can be as wide as the table, but a blank row ends them.
+    for before, index in itertools.pairwise(used[:_MOST_PREAMBLE]):
+        if first < index and before + 1 < index and has_words(rows[index]) and not is_title(index):
+            data_above = sum(not has_words(rows[above]) for above in used if first <= above < index)
+            if data_above <= _MOST_SETTINGS and rows[index] != rows[first]:
+                first = index
+            break
+    after = [index for index in used if index > first]
+    if after and has_words(rows[after[0]]) and filled(rows[after[0]]) > filled(rows[first]):
+        first = after.pop(0)  # the row above names groups of columns
+    if header is None:
+        below = [rows[index] for index in after]
+        header = has_words(rows[first]) or _names_columns(rows[first], below, measured)
+    if not header:
+        return Layout(None, first, width)
+    names = [rows[first][0].lstrip("# ") or rows[first][0], *rows[first][1:]]
+    if len(names) == width - 1 and not ragged and any(row[-1] for row in body):
+        names.insert(0, "")
+    units = bool(after) and _is_units(rows[after[0]], measured, has_words(rows[after[0]]))
+    return Layout(names, after[0] + 1 if units else first + 1, max(width, len(names)))
+
+
+def footer_length(tail: Sequence[Row], width: int, *, ragged: bool) -> int:
+    """How many of the last rows are totals, notes or blank."""
+    seen = collections.Counter(cell.strip() for row in tail for cell in row)
+    for dropped, row in enumerate(reversed(tail)):
+        text = next((cell.strip() for cell in row if cell.strip()), "")
+        above = tail[-dropped - 2] if dropped + 2 <= len(tail) else row
+        alone = filled(row) == 1 and width > 1 and seen[text] == 1
+        note = alone and ((len(row) < width and not ragged) or (" " in text and not filled(above)))
+        total = seen[text] == 1 and _FOOTER.fullmatch(text)
+        if text and not note and not total and not (is_comment(row) and len(row) < width):
+            return dropped
+    return len(tail)
+
+
+def _is_missing(cell: str) -> bool:
+    return cell in MISSING or cell.lower() in MISSING_NUMBER
+
+
+def _is_measured(body: Sequence[Row], column: int) -> bool:
+    cells = [
+        row[column] for row in body[-50:] if column < len(row) and not _is_missing(row[column])
+    ]
+    return sum(map(looks_measured, cells)) > 0.6 * len(cells) and (
+        len(cells) < 10 or sum(not looks_measured(cell) for cell in cells) <= 2
+    )
+
+
+def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> bool:
+    """Whether a first row is a header, when no word of it stands over numbers."""
+    names = [cell for cell in row if cell]
+    recurs = [
+        any(column < len(other) and other[column] == cell for other in below)
+        for column, cell in enumerate(row)
+    ]
+    if len(set(names)) < len(names) or sum(recurs) >= len(names) / 2:
+        return False
+    if not any(row[column] for column in measured if column < len(row)):
+        return True
+    # Years, or a dataframe's default names.
+    steps = [row[column] for column in measured if column < len(row)]
+    counting = len(steps) > 2 and all(map(str.isdecimal, steps))
+    return counting and list(map(int, steps)) == list(
+        range(int(steps[0]), int(steps[0]) + len(steps))
+    )
+
+
+def _is_units(row: Row, measured: Sequence[int], has_words: bool) -> bool:
+    """Whether the row under the header gives units: only words over numbers, and little else."""
+    others = [cell for column, cell in enumerate(row) if column not in measured]
+    return (
+        has_words
+        and not any(looks_measured(cell) for cell in row)
+        and all(_is_missing(cell) or cell[0] in "([" for cell in others)
+        and (len(measured) > 1 or bool(others) or row[0].startswith(("(", "[")))
+    )

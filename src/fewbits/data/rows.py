@@ -1,0 +1,96 @@
+"""Rows of text cells, from delimited text and from workbooks."""
+
+import collections
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from fewbits.core.errors import FewbitsError
+from fewbits.data.layout import Row, filled
+
+# Where two fit equally, the earlier wins: commas also occur inside numbers and names.
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+
+_SAMPLE_LINES = 300
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NO_SEPARATOR = "\x1e"
+
+
+def delimited_rows(text: str, *, spaces: bool) -> tuple[Iterator[Row], str]:
+    """The rows of a delimited text, and its separator ("" for one column).
+
+    `spaces` allows columns that are separated by spaces alone.
+    """
+    separator = find_separator(text, spaces=spaces)
+    # A StringIO of the whole text would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+    return _checked(_reader(lines, separator, strict=True)), separator
+
+
+def find_separator(text: str, *, spaces: bool) -> str:
+    """The separator that cuts the most lines into the same number of cells."""
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):
+        return declared[1]
+    lines = [line[0] for line in itertools.islice(_LINE.finditer(text), _SAMPLE_LINES)]
+    lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
+    if len(lines) > 1 and _is_one_column_of_decimal_commas(lines):
+        return ""
+    best, best_count = "", 0
+    for separator in SEPARATORS:
+        widths = [len(row) for row in _checked(_reader(lines, separator, strict=False))]
+        cut = collections.Counter(width for width in widths if width > 1)
+        if separator == " " and (best or not spaces or max(cut.values(), default=0) < len(widths)):
+            continue
+        if cut.total() > len(widths) / 2 and max(cut.values()) > best_count:
+            best, best_count = separator, max(cut.values())
+    return best
+
+
+def workbook_rows(data: bytes, sheet: str | None) -> tuple[Iterator[Row], str]:
+    """The rows of a workbook's sheet, and its name. Without `sheet`, one must hold a table."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = workbook.sheet_names
+        wanted = [name for name in names if sheet is None or name.casefold() == sheet.casefold()]
+        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in wanted}
+    except CalamineError as error:
+        raise FewbitsError(f"cannot read the workbook: {error}") from error
+    grids = {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items()}
+    tables = [name for name, rows in grids.items() if sum(filled(row) > 1 for row in rows) > 1]
+    chosen = tables or [name for name, rows in grids.items() if rows] or wanted[:1]
+    if len(chosen) != 1:
+        raise FewbitsError(f"choose a sheet with --sheet: {', '.join(chosen or names)}")
+    return iter(grids[chosen[0]]), chosen[0]
+
+
+def _reader(lines: Any, separator: str, *, strict: bool) -> Any:
+    if separator == " ":
+        lines = map(str.strip, lines)
+    elif not separator:
+        # A line of spaces is then blank, not an empty cell.
+        lines = (line.lstrip(" ") for line in lines)
+    delimiter = separator or _NO_SEPARATOR
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _checked(reader: Any) -> Iterator[Row]:
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise FewbitsError(
+            f"cannot read the table at line {reader.line_num:,} ({error}); look for a stray quote"
+        ) from error
+
+
+def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
+    numbers = all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in lines[1:])
+    return numbers and not any(separator in lines[0] for separator in ",;\t|")
+
+
+def _text(cell: Any) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

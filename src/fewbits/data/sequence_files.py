@@ -1,0 +1,152 @@
+"""The one sequence reader."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError, one_of
+from fewbits.core.files import PathLike
+from fewbits.core.types import Array
+from fewbits.data import discretise, text_formats
+from fewbits.data.arrays import NPY_MAGIC, parse_arrays
+from fewbits.data.bytes_in import decode_text, read_bytes, suffix_of
+from fewbits.data.labels import Numbered, number
+from fewbits.data.symbols import Symbols, as_symbols, assemble, concatenate, discrete
+from fewbits.data.table_files import PARQUET_MAGIC, parse_table
+from fewbits.data.table_sequences import sequences_in
+from fewbits.data.text_formats import Found
+
+FORMATS = ("fasta", "fastq", "characters", "words", "lines", "sequences", "bytes", "npy", "table")
+
+_SUFFIXES = {
+    **dict.fromkeys((".fa", ".fasta", ".fna", ".faa", ".fq", ".fastq"), "fasta"),
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"), "table"),
+    **dict.fromkeys((".npy", ".npz"), "npy"),
+}
+_BINNINGS: dict[str, tuple[Callable[[Any, int], Symbols], str]] = {
+    "quantile": (discretise.quantile_bins, "in {} quantile bins"),
+    "width": (discretise.equal_width_bins, "in {} bins of equal width"),
+    "ordinal": (discretise.ordinal_patterns, "as ordinal patterns of {}"),
+}
+
+
+def read_symbols(
+    path: PathLike,
+    *,
+    format: str | None = None,
+    column: str | int | None = None,
+    by: str | None = None,
+    sort_by: str | None = None,
+    wide: bool = False,
+    bins: int | None = None,
+    binning: str = "quantile",
+    events: float | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    keep_case: bool = False,
+) -> Symbols:
+    """Read sequences from a file, plain or gzipped, or from "-" for standard input.
+
+    `format` is "fasta", "fastq", "characters", "words", "lines", "sequences" (one a line), "bytes",
+    "npy" or "table". By default it is found from the file, and `.reading` says how it was read.
+
+    A table gives its `column`, as one sequence for each value of `by`, in the order of `sort_by`;
+    or with `wide`, one sequence a row. Numbers are cut into `bins` by `binning` ("quantile",
+    "width" or "ordinal"), or taken as event times and counted in bins of width `events`. The other
+    options are those of `read_table`.
+    """
+    data = read_bytes(path)
+    if not data:
+        raise FewbitsError(f"{path} is empty")
+    if column is not None or by is not None or sort_by is not None or wide:
+        if format not in (None, "table"):
+            raise FewbitsError(f"--column, --by, --sort-by and --wide need a table, not {format}")
+        format = "table"
+    format = one_of("the format", format, FORMATS) if format else _format_of(data, path)
+    source = f"{path} as"
+    if format not in ("bytes", "npy", "table"):
+        text = decode_text(data, encoding)[0].replace("\r\n", "\n").replace("\r", "\n")
+        if not text.strip():
+            raise FewbitsError(f"{path} is empty")
+        if not format:
+            format = "fasta" if text_formats.is_records(text) else text_formats.guess_format(text)
+    if format == "bytes":
+        found = Found(number(np.frombuffer(data, np.uint8)), [len(data)], "bytes")
+    elif format == "npy":
+        found = _array(data, path)
+    elif format == "table":
+        table = parse_table(
+            data,
+            path,
+            header=header,
+            sheet=sheet,
+            encoding=encoding,
+            decimal=decimal,
+            keep_case=keep_case,
+            ragged=wide,
+        )
+        found = sequences_in(table, column=column, by=by, sort_by=sort_by, wide=wide)
+        source = f"{table.reading};"
+    elif format in ("fasta", "fastq"):
+        found = text_formats.parse_records(text)
+    else:
+        found = text_formats.parse_text(text, format, decimal=decimal, keep_case=keep_case)
+    symbols, binned = _symbols(found, bins, binning, events)
+    reading = f"{source} {found.how}{binned}"
+    return dataclasses.replace(as_symbols(symbols), names=found.names, reading=reading)
+
+
+def _format_of(data: bytes, path: PathLike) -> str:
+    """The format that the file's name or first bytes give, or "" for some kind of text."""
+    if data.startswith((NPY_MAGIC, PARQUET_MAGIC)):
+        return "npy" if data.startswith(NPY_MAGIC) else "table"
+    binary = b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")
+
+
+def _array(data: bytes, path: PathLike) -> Found:
+    arrays = parse_arrays(data, path)
+    values, lengths = concatenate(
+        list(arrays.values()) if len(arrays) != 1 else arrays.popitem()[1]
+    )
+    numeric = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+    return Found(np.asarray(values) if numeric else number(values), lengths, "a NumPy array")
+
+
+def _symbols(
+    found: Found, bins: int | None, binning: str, events: float | None
+) -> tuple[Symbols, str]:
+    values, lengths = found.values, np.asarray(found.lengths, np.int64)
+    if bins is not None and events is not None:
+        raise FewbitsError("--bins is for measurements and --events for times: choose one")
+    if isinstance(values, Numbered):
+        if bins is not None or events is not None:
+            raise FewbitsError(f"only numbers can be binned, and this was read as {found.how}")
+        return assemble(values, lengths), ""
+    if events is None and _rises(values, lengths):
+        raise FewbitsError(
+            "the numbers rise from first to last, as event times do, and would look predictable "
+            "however they were binned; count them with --events WIDTH (bin_events)"
+        )
+    if bins is None and events is None:
+        return assemble(discrete(number(values)), lengths), ""
+    series = np.split(values, np.cumsum(lengths)[:-1])
+    if events is not None:
+        return discretise.bin_events(series, events), f", counted in bins of width {events:g}"
+    cut, phrase = _BINNINGS[one_of("binning", binning, _BINNINGS)]
+    return cut(series, bins or 0), f", {phrase.format(bins)}"
+
+
+def _rises(values: Array, lengths: Array) -> bool:
+    """Whether every sequence rises, but for a few ties."""
+    present = values == values
+    sequence = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[present]
+    values = values[present]
+    within = sequence[1:] == sequence[:-1]
+    if within.sum() < 2 or (values[1:] < values[:-1])[within].any():
+        return False
+    return bool((values[1:] > values[:-1])[within].mean() >= 0.9)

@@ -1,0 +1,99 @@
+"""How people spell numbers, dates and missing values."""
+
+import contextlib
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError
+from fewbits.data.columns import seconds
+
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+# Among labels, these could be labels.
+MISSING_NUMBER = frozenset({"none", "na", "n/a", "n.a.", "nan", "null", "missing", "-", "–", "."})
+
+_AMOUNT = re.compile(
+    r"(?P<open>\()?(?P<sign>[-+]?)(?P<before>[$€£¥] ?)?"
+    r"(?P<digits>[-+]?[\d.,' ]*\d\.?(?:[eE][-+]?\d+)?)"
+    r"(?P<minus>-)?(?P<after> ?[%$€£¥]| ?°[CF]?| [^\W\d][^\s]{0,7})?(?(open)\))"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"[-+]?(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d\d?:\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_DAYS = [
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
+    *(f"%m{mark}%d{mark}{year}" for mark in "-/" for year in ("%Y", "%y")),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
+]
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+
+
+def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
+    """A number as typed, such as "(1,234.50)" or "12,5 kg", and its unit."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
+    found = _AMOUNT.fullmatch(text) if len(text) < 400 else None
+    if not found:
+        return (float(text), "") if text.lower().lstrip("+-") in ("inf", "infinity") else None
+    if not _DIGITS[decimal].fullmatch(found["digits"]):
+        return None
+    value = float(re.sub(rf"[^-+\deE{decimal}]", "", found["digits"]).replace(",", "."))
+    negative = found["open"] or found["minus"] or found["sign"] == "-"
+    return -value if negative else value, ((found["before"] or "") + (found["after"] or "")).strip()
+
+
+def looks_measured(text: str) -> bool:
+    """Whether a cell reads as a number or a date."""
+    return bool(parse_number(text, ".") or parse_number(text, ",") or _DATE_START.match(text))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if some cells can be read with it alone and none with the other alone."""
+    marks = set()
+    for cell in cells:
+        fits = [mark for mark in ".," if parse_number(cell, mark)]
+        if len(fits) == 1:
+            marks.add(fits[0])
+    return marks.pop() if len(marks) == 1 else None
+
+
+def parse_dates(texts: Sequence[str]) -> list[float] | None:
+    """Seconds since 1970 for dates or times of day, if that is what all the texts are."""
+    if not all(map(_DATE_START.match, texts)):
+        return None
+    with contextlib.suppress(ValueError):
+        return [seconds(datetime.datetime.fromisoformat(text)) for text in texts]
+    readings = []
+    for day in [*_DAYS, ""]:
+        with contextlib.suppress(ValueError):
+            layouts = [(day + time).strip() for time in _TIMES]
+            readings.append([_parse_date(text, layouts) for text in texts])
+    # Only the order of dates is ever used.
+    orders = [np.argsort(reading, kind="stable") for reading in readings]
+    if any(not np.array_equal(order, orders[0]) for order in orders):
+        raise FewbitsError(
+            f"dates such as {texts[0]} could have the day or the month first; "
+            "save them as year-month-day"
+        )
+    return readings[0] if readings else None
+
+
+def _parse_date(text: str, layouts: list[str]) -> float:
+    for layout in layouts:
+        with contextlib.suppress(ValueError):
+            moment = datetime.datetime.strptime(text, layout)
+            # The next text most likely has the same layout.
+            layouts.insert(0, layouts.pop(layouts.index(layout)))
+            return seconds(moment)
+    raise ValueError(text)

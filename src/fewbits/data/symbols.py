@@ -1,0 +1,169 @@
+"""Sequences of labels, validated once."""
+
+import dataclasses
+import itertools
+import numbers
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.text import counted
+from fewbits.core.types import Array
+from fewbits.data.labels import Numbered, code_type, flat, is_gap, number, relabel
+from fewbits.data.tables import Column
+
+MAX_SYMBOLS = 2**31 - 1
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Symbols:
+    """One sequence or many, over one alphabet. `len` counts symbols, not gaps.
+
+    `codes` index `alphabet`, in order of first appearance, and leave the gaps out. Sequence `i` is
+    `codes[bounds[i]:bounds[i + 1]]`, and `runs` bounds the stretches between breaks likewise.
+    `lengths` and `present` (None if there are no gaps) put the gaps back.
+    """
+
+    codes: Array
+    alphabet: tuple[Hashable, ...]
+    bounds: Array
+    runs: Array
+    lengths: Array
+    present: Array | None = None
+    names: tuple[str, ...] = ()
+    reading: str = ""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __repr__(self) -> str:
+        return f"Symbols({self.summary})"
+
+    @property
+    def summary(self) -> str:
+        """The sizes, in words."""
+        gaps = int(self.lengths.sum()) - len(self)
+        return (
+            f"{counted(len(self), 'symbol')} of {counted(len(self.alphabet), 'label')}"
+            f" in {counted(len(self.lengths), 'sequence')}"
+            + (f", with {counted(gaps, 'gap')}" if gaps else "")
+        )
+
+    def with_gaps(self) -> Array:
+        """The codes of all sequences end to end, with −1 at the gaps."""
+        return Numbered(self.codes, self.alphabet, self.present).with_gaps()
+
+    def to_lists(self) -> list[list[Hashable]]:
+        """Each sequence's labels, with None at the gaps."""
+        labels = (*self.alphabet, None)
+        pieces = np.split(self.with_gaps(), np.cumsum(self.lengths)[:-1])
+        return [[labels[code] for code in piece.tolist()] for piece in pieces]
+
+    def each(self) -> list["Symbols"]:
+        """Each sequence on its own, over the whole alphabet."""
+        edges = itertools.pairwise([0, *np.cumsum(self.lengths).tolist()])
+        pieces = []
+        for index, (start, stop) in enumerate(edges):
+            codes = self.codes[self.bounds[index] : self.bounds[index + 1]]
+            present = None if self.present is None else self.present[start:stop]
+            piece = assemble(Numbered(codes, self.alphabet, present), self.lengths[index, None])
+            name = self.names[index] if self.names else str(index + 1)
+            pieces.append(dataclasses.replace(piece, names=(name,)))
+        return pieces
+
+
+def as_symbols(x: Any, *, alphabet: Iterable[Hashable] | None = None) -> Symbols:
+    """Validate one sequence of labels, or many.
+
+    A list of strings or tuples is one sequence. A list of lists, arrays or `Symbols` is many, as
+    are the rows of a 2-D array. None and NaN are gaps. `alphabet` adds labels that never occur.
+    """
+    if not isinstance(x, Symbols):
+        values, lengths = concatenate(x)
+        numbered = number(values)
+        x = assemble(numbered if alphabet is not None else discrete(numbered), lengths)
+    if len(x) == 0:
+        cause = "holds only gaps" if x.lengths.sum() else "is empty"
+        raise FewbitsError(f"there are no symbols: the input {cause}")
+    symbols: Symbols = x
+    return symbols if alphabet is None else _widen(symbols, alphabet)
+
+
+def concatenate(x: Any) -> tuple[Array | list[Any] | str, Array]:
+    """One sequence or many as a flat one, and their lengths."""
+    if isinstance(x, Column):
+        x = x.values if x.kind == "number" else x.to_list()
+    values = flat(x.to_lists() if isinstance(x, Symbols) else x)
+    if isinstance(values, np.ndarray):
+        if values.ndim not in (1, 2):
+            raise FewbitsError(f"expected a sequence or rows of them, not shape {values.shape}")
+        if values.ndim == 2:
+            return values.ravel(), np.full(len(values), values.shape[1])
+    if len(values) == 0 or not _is_sequence(values[0]):
+        return values, np.array([len(values)])
+    pieces: list[Any] = []
+    for item in values:
+        if not _is_sequence(item):
+            raise FewbitsError(f"a list of sequences cannot also hold the label {item!r:.40}")
+        pieces += item.to_lists() if isinstance(item, Symbols) else [flat(item)]
+    lengths = np.array([len(piece) for piece in pieces])
+    if len({getattr(piece, "dtype", None) for piece in pieces}) == 1 and all(
+        getattr(piece, "ndim", 0) == 1 for piece in pieces
+    ):
+        return np.concatenate(pieces), lengths
+    return list(itertools.chain.from_iterable(pieces)), lengths
+
+
+def discrete(numbered: Numbered) -> Numbered:
+    """Refuse continuous numbers, and spell whole ones as integers."""
+    kinds = set(map(type, numbered.labels))
+    if all(issubclass(k, numbers.Integral) or not issubclass(k, numbers.Number) for k in kinds):
+        return numbered
+    labels: list[Any] = list(numbered.labels)
+    for index, label in enumerate(numbered.labels):
+        if isinstance(label, numbers.Number) and not isinstance(label, numbers.Integral):
+            if isinstance(label, complex) or labels[index] % 1 != 0:
+                raise FewbitsError(
+                    f"{label} is a continuous number, not a label; discretise first with --bins N "
+                    "(quantile_bins, equal_width_bins or ordinal_patterns), or for event times "
+                    "--events WIDTH (bin_events)"
+                )
+            labels[index] = int(labels[index])
+    return relabel(numbered, labels)
+
+
+def assemble(numbered: Numbered, lengths: Array) -> Symbols:
+    """Cut numbered labels into sequences of these lengths, gaps included."""
+    codes, labels, present = numbered
+    if len(codes) > MAX_SYMBOLS:
+        raise FewbitsError(f"the limit is {MAX_SYMBOLS:,} symbols, and there are {len(codes):,}")
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=bounds[1:])
+    if present is None:
+        runs = bounds if len(bounds) == 2 else np.unique(bounds)
+    else:
+        gaps = np.flatnonzero(~present)
+        bounds -= np.searchsorted(gaps, bounds)
+        runs = np.union1d(bounds, gaps - np.arange(len(gaps)))
+    return Symbols(codes, labels, bounds, runs, lengths, present)
+
+
+def _is_sequence(item: Any) -> bool:
+    return isinstance(item, list | range | Symbols) or (
+        hasattr(item, "__array__") and hasattr(item, "__len__") and not isinstance(item, np.generic)
+    )
+
+
+def _widen(symbols: Symbols, alphabet: Iterable[Hashable]) -> Symbols:
+    given = flat(alphabet)
+    allowed = dict.fromkeys(given.tolist() if isinstance(given, np.ndarray) else given)
+    if any(map(is_gap, allowed)):
+        raise FewbitsError("a gap (None or NaN) cannot be in the alphabet")
+    for label in symbols.alphabet:
+        if label not in allowed:
+            raise FewbitsError(f"the label {label!r} is not in the alphabet that was given")
+    labels = tuple(dict.fromkeys(symbols.alphabet) | allowed)
+    codes = symbols.codes.astype(code_type(len(labels)), copy=False)
+    return dataclasses.replace(symbols, codes=codes, alphabet=labels)

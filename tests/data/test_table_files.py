@@ -1,0 +1,160 @@
+import datetime
+import gzip
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from fewbits import FewbitsError, FewbitsWarning, read_table
+from fewbits.data.columns import as_column, as_table
+
+MESSY = sorted((Path(__file__).parent / "messy").iterdir())
+PLAIN = {
+    "city": ["Zürich", "Málaga", "Oslo", "Köln", "Bern", "Graz"],
+    "temp": [1.5, 22.25, -3.75, 4.5, 5.125, 6.5],
+    "n": [1, 2, 3, 4, 5, 6],
+}
+
+
+def contents(table):
+    return {name: column.to_list() for name, column in table.columns.items()}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(text, name="t.csv", **options):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return contents(read_table(tmp_path / name, **options))
+
+    return call
+
+
+@pytest.mark.parametrize("path", MESSY, ids=lambda path: path.name)
+def test_every_way_of_saving_gives_the_plain_table(path):
+    assert contents(read_table(path)) == PLAIN
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nx,1.5\ny,2\n",
+        "a,b\rx,1.5\ry,2",
+        "a , b \n\n x , 1.5\n  \ny,2\n,\n,\n",
+        "a,b,\nx,1.5,\ny,2,\n",
+        "sep=|\na|b\nx|1.5\ny|2\n",
+        "Site,North\nRows,2\n\na,b\nx,1.5\ny,2\n",
+        "a,b\n,kg\nx,1.5\ny,2\n",
+        "a,b\nx,1.5 kg\ny,2 kg\nTotal,3.5 kg\n",
+        '```csv\n"a","b"\n"x","1,5"\n"y","2"\n```\n',
+        "# note\n#a,b\nx,15e-1\ny,２\n",
+    ],
+)
+def test_layouts(read, text):
+    assert read(text) == {"a": ["x", "y"], "b": [1.5, 2]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "(2)", "3-", "−4"], [1234.5, -2, -3, -4]),
+        (["1.234,5", "1\xa0000", "-", "2"], [1234.5, 1000, None, 2]),
+        (["TRUE", "false", "NA"], [True, False, None]),
+        (["31/01/2024", "1/2/2024"], ["2024-01-31", "2024-02-01"]),
+        (["1/31/2024 5:00 PM", "2/1/2024"], ["2024-01-31T17:00", "2024-02-01"]),
+        (["0", "1-5", "6+"], ["0", "1-5", "6+"]),
+        (["01", "1", "001"], ["01", "1", "001"]),
+        (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),
+        (["Aa", "AA", "None", "Na"], ["Aa", "AA", "None", "Na"]),
+    ],
+)
+def test_spellings(read, cells, values):
+    assert read("n;v\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))["v"] == values
+
+
+def test_letter_case_merges_unless_kept(read):
+    text = "state\nRest\nrest\nwalk\nrest\n"
+    with pytest.warns(FewbitsWarning, match="keep-case"):
+        assert read(text)["state"] == ["rest", "rest", "walk", "rest"]
+    assert read(text, keep_case=True)["state"][0] == "Rest"
+
+
+def test_headers_are_found_or_named(read):
+    assert read("1, a\n2, ?\n") == {"column_1": [1, 2], "column_2": ["a", None]}
+    assert read("a\nb\na\n") == {"column_1": ["a", "b", "a"]}
+    assert read("c\nb\na\n", header=False) == {"column_1": ["c", "b", "a"]}
+    assert read(",v\n0,a\n1,b\n") == {"column_1": [0, 1], "v": ["a", "b"]}
+    assert read("v,v\n1,2\n") == {"v": [1], "v_2": [2]}
+    assert read("temp\n1,5\n2\n3,25\n") == {"temp": [1.5, 2, 3.25]}
+    assert read("a  b\n1  2\n3 4\n", "t.dat") == {"a": [1, 3], "b": [2, 4]}
+
+
+def test_sparse_rows_and_long_files_lose_nothing(read):
+    rows = [f"r{n},{n}" if n % 7 else f"r{n}," for n in range(1002)]
+    table = read(gzip.compress("\n".join(["a,b", *rows]).encode()), "t.csv.gz")
+    assert table["b"] == [n if n % 7 else None for n in range(1002)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no data rows"),
+        ("a;b\nx;1,234\ny;2,345\n", "--decimal"),
+        ("a,b\nx,01/02/2024\ny,02/01/2024\n", "day or the month"),
+        ("a,b\nx,1.5\ny,2.5\nw,3.5\nz,about 3\nv,4\n", "'b', data row 4 has 'about 3'"),
+        ("a,b\nx,1\ny,2,3\nz,4\nw,5\n", "row 3 has 3 cells"),
+        ('a,b\n"x,1\ny,2\n', "stray quote"),
+        (gzip.compress(b"a,b\n" * 99)[:-9], "truncated"),
+        (b"PK\x03\x04nothing", "workbook"),
+        (b"PAR1nothing", "Parquet"),
+    ],
+)
+def test_faults_are_named(read, text, cause):
+    with pytest.raises(FewbitsError, match=cause):
+        read(text)
+
+
+def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
+    workbook = openpyxl.Workbook()
+    for name in ("one", "two"):
+        sheet = workbook.create_sheet(name)
+        for row in (["a", "b"], [name, datetime.date(2024, 1, 2)]):
+            sheet.append(row)
+    workbook.save(tmp_path / "t.xlsx")
+    with pytest.raises(FewbitsError, match="one, two"):
+        read_table(tmp_path / "t.xlsx")
+    assert contents(read_table(tmp_path / "t.xlsx", sheet="TWO")) == {
+        "a": ["two"],
+        "b": ["2024-01-02"],
+    }
+
+
+def test_dataframes_and_parquet_agree(tmp_path):
+    data = {
+        "n": [1, None, 3],
+        "s": ["a", None, "b"],
+        "b": [True, None, False],
+        "d": [datetime.datetime(2024, 1, 2), None, datetime.datetime(2024, 1, 3)],
+    }
+    pl.DataFrame(data).write_parquet(tmp_path / "t[1].parquet")
+    nullable = pd.DataFrame(data).convert_dtypes()
+    for table in (
+        data,
+        pd.DataFrame(data),
+        nullable,
+        pl.DataFrame(data),
+        pa.table(data),
+        tmp_path / "t[1].parquet",
+    ):
+        table = as_table(table)
+        assert contents(table) == data | {"d": ["2024-01-02", None, "2024-01-03"]}
+        assert [c.kind for c in table.columns.values()] == ["number", "label", "boolean", "date"]
+
+
+def test_categoricals_are_labels_and_huge_integers_stay_distinct():
+    assert as_column(pd.Series([1, 2, 1], dtype="category")).kind == "label"
+    assert len(set(as_column(np.array([2**60, 2**60 + 1])).values)) == 2
