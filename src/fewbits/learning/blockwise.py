@@ -1,0 +1,148 @@
+"""The block-wise online code: learn from the labels sent so far, then send the next block.
+
+A forecast is not trusted as it stands. Each label is coded by a mixture of experts: each forecast
+at several sharpnesses, blended with the running label frequencies, and those frequencies alone.
+The weights follow Bayes's rule on labels already sent, so this is a real code.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from fewbits.core.jit import kernel
+from fewbits.core.parallel import checkpoint
+from fewbits.core.types import Array
+
+# A forecast p becomes p^s · f^(1−s), normalised, where f is the frequencies in the training rows.
+SHARPNESSES = 2.0 ** np.array([-4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3])
+# The share of the running frequencies in each blend.
+BLENDS = np.array([2.0**-20, 2.0**-6, 2.0**-3])
+# The share of the weights that returns to the prior at each block, whose forecasts are new.
+RESET = 1 / 8
+
+_CELLS_AT_ONCE = 1 << 17
+# These floors keep products clear of subnormal numbers, which are slow.
+_LEAST_LOG, _LEAST_WEIGHT = -40, 1e-100
+
+
+class Learner(Protocol):
+    """Some `variants` of a model, over rows in coding order. It sees only labels already sent."""
+
+    variants: int
+
+    def fit(self, labels: Array, best: int, last: bool) -> list[int]:
+        """Learn the first `len(labels)` rows, and say which variants did. `best` leads so far."""
+
+    def forecast(self, variant: int, rows: slice) -> Array:
+        """Log-probabilities up to a constant a row, as classes × rows."""
+
+
+class Schedule(NamedTuple):
+    """An order of the rows, where its blocks end, and which of its rows open a group."""
+
+    order: Array
+    ends: Array
+    opens: Array
+
+
+def schedule(rows: Array, groups: Array | None, first_block: int, seed: int) -> Schedule:
+    """Shuffle `rows`, keeping each group together, and cut them into blocks that double."""
+    count = len(rows)
+    order = np.random.default_rng(seed).permutation(rows)
+    heads = np.arange(count)
+    if groups is not None:
+        # A group takes its lot from its first row, so that its name plays no part.
+        _, first, group_of = np.unique(groups[rows], return_index=True, return_inverse=True)
+        lots = np.empty(count, np.intp)
+        lots[rows] = np.random.default_rng([seed, 1]).permutation(count)[first][group_of]
+        order = order[np.argsort(lots[order], kind="stable")]
+        heads = np.searchsorted(lots[order], lots[order])
+    halves = count >> np.arange(1, max((count // first_block).bit_length(), 2))
+    # A cut moves back to the start of its group, or on to the end of the first group.
+    cuts = np.maximum(heads[halves], np.count_nonzero(heads == 0))
+    return Schedule(order, np.unique([*cuts, count]), heads == np.arange(count))
+
+
+def frequencies(labels: Array, classes: int) -> Array:
+    """The Krichevsky-Trofimov estimate of each class's probability."""
+    counts = np.bincount(labels, minlength=classes) + 0.5
+    return np.asarray(counts / counts.sum(), np.float32)
+
+
+def running_frequencies(labels: Array, classes: int) -> Array:
+    """The Krichevsky-Trofimov probability of each label, given those before it."""
+    by_class = np.argsort(labels, kind="stable")
+    position = np.arange(len(labels))
+    seen = np.empty(len(labels))
+    seen[by_class] = position - np.searchsorted(labels[by_class], labels[by_class])
+    return (seen + 0.5) / (position + classes / 2)
+
+
+def relative_odds(scores: Array, power: float = 1.0) -> Array:
+    """exp(power · scores), for columns of scores whose largest is 0."""
+    return np.asarray(np.exp(np.maximum(power * scores, _LEAST_LOG)))
+
+
+def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) -> Array:
+    """The bits of each label. `labels` are in coding order."""
+    running = running_frequencies(labels, classes)
+    chances = running.copy()
+    # An expert's weight stands at [variant, sharpness, blend]; the frequencies have what is left.
+    weights = np.zeros((learner.variants, len(SHARPNESSES), len(BLENDS)))
+    trust, best = 0.5, 0
+    for start, stop in zip(plan.ends[:-1], plan.ends[1:], strict=True):
+        active = learner.fit(labels[:start], best, stop == len(labels))
+        kept = weights[active]
+        shares = (1 - RESET) * kept + (1 - (1 - RESET) * kept.sum()) / kept.size
+        trust = (1 - RESET) * trust + RESET / 2
+        posterior = np.append(trust * shares, 1 - trust)
+        forecasts = [_sharpened(learner, each, labels, classes, start, stop) for each in active]
+        block = slice(start, stop)
+        _mix(np.vstack(forecasts), running[block], plan.opens[block], posterior, chances[block])
+        trust = posterior[:-1].sum()
+        weights[:] = 0
+        weights[active] = posterior[:-1].reshape(kept.shape) / trust
+        best = int(weights.sum(axis=(1, 2)).argmax())
+    return np.asarray(-np.log2(chances))
+
+
+def _sharpened(
+    learner: Learner, variant: int, labels: Array, classes: int, start: int, stop: int
+) -> Array:
+    """The probability of each of a block's labels, as sharpnesses × rows."""
+    base = frequencies(labels[:start], classes)
+    stride = max(_CELLS_AT_ONCE // classes, 1)
+    chances = np.empty((len(SHARPNESSES), stop - start))
+    for first in range(start, stop, stride):
+        checkpoint()
+        rows = slice(first, min(first + stride, stop))
+        evidence = learner.forecast(variant, rows) - np.log(base)[:, None]
+        evidence -= evidence.max(axis=0)
+        truth = labels[rows]
+        cells = truth * len(truth) + np.arange(len(truth))
+        for row, sharpness in zip(chances, SHARPNESSES.tolist(), strict=True):
+            odds = relative_odds(evidence, sharpness)
+            row[first - start : rows.stop - start] = base[truth] * odds.take(cells) / (base @ odds)
+    return chances
+
+
+@kernel
+def _mix(forecasts: Array, running: Array, opens: Array, posterior: Array, mixed: Array) -> None:
+    """Fill `mixed` with the mixture's probability of each label, updating `posterior`."""
+    weights = np.empty_like(posterior)
+    experts = np.empty_like(posterior)
+    for row in range(len(running)):
+        for forecast in range(len(forecasts)):
+            for index, blend in enumerate(BLENDS):
+                chance = (1 - blend) * forecasts[forecast, row] + blend * running[row]
+                experts[forecast * len(BLENDS) + index] = chance
+        experts[-1] = running[row]
+        evidence = mixed[row] = 0.0
+        for expert, chance in enumerate(experts):
+            # Weights stand still within a group: else its first labels would give away the rest.
+            if opens[row]:
+                weights[expert] = posterior[expert]
+            mixed[row] += weights[expert] * chance
+            evidence += posterior[expert] * chance
+        for expert, chance in enumerate(experts):
+            posterior[expert] = max(posterior[expert] * chance / evidence, _LEAST_WEIGHT)

@@ -1,0 +1,70 @@
+"""The description length of labels under a linear probe."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any, overload
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Progress, Rng
+from fewbits.learning.label_codes import LabelCode, label_code, trial
+from fewbits.learning.logistic import LinearProbe, design
+from fewbits.learning.samples import as_matrix, as_sample
+
+FIRST_BLOCK = 4
+
+
+@frozen
+class Probes(Result):
+    """A `LabelCode` for each representation, by name. `best` names the shortest."""
+
+    best: str
+    probes: dict[str, LabelCode]
+
+    def __getitem__(self, name: str) -> LabelCode:
+        return self.probes[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.probes)
+
+
+@overload
+def probe(features: Mapping[str, Any], labels: Any, **options: Any) -> Probes: ...  # type: ignore[overload-overlap]
+@overload
+def probe(features: Any, labels: Any, **options: Any) -> LabelCode: ...
+def probe(  # type: ignore[misc]
+    features: Any,
+    labels: Any,
+    *,
+    groups: Any = None,
+    orders: int = 5,
+    control: bool = True,
+    rng: Rng = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> LabelCode | Probes:
+    """The bits that send `labels` to someone who has `features` and a linear probe.
+
+    This is the online code of Voita and Titov (2020), averaged over `orders` shuffles of the rows.
+    `features` is a rows × features array or a dataframe. A dict of them, by name, gives `Probes`,
+    which compares them. `groups` keeps each subject's rows in one block, so that a label is only
+    ever predicted from other subjects. `control` also codes shuffled labels.
+    """
+    setting = trial(orders, control, FIRST_BLOCK, rng)
+    sample = as_sample(labels, groups)
+    several = isinstance(features, Mapping)
+    named = {str(name): features[name] for name in features} if several else {"features": features}
+    if not named:
+        raise FewbitsError("there are no representations to probe")
+    codes: dict[str, LabelCode] = {}
+
+    def advance(done: int, total: int | None) -> None:
+        if progress and total:
+            progress(len(codes) * total + done, len(named) * total)
+
+    for name, values in named.items():
+        inputs = design(as_matrix(name, values, sample.kept))
+        learner = functools.partial(LinearProbe, inputs)
+        codes[name] = label_code(learner, sample, inputs.rows, setting, executor, advance)
+    return Probes(min(codes, key=lambda n: codes[n].bits), codes) if several else codes["features"]

@@ -1,0 +1,175 @@
+"""Training logs as tokens and losses."""
+
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError, warn
+from fewbits.core.files import PathLike
+from fewbits.core.text import counted
+from fewbits.core.types import Array
+from fewbits.data.bytes_in import decode_text, read_bytes
+from fewbits.data.columns import as_table
+from fewbits.data.table_files import read_table
+from fewbits.data.tables import Column, Table
+
+# Column names, in lower case with underscores, that are understood without being named.
+_LOSS = r"(train(ing)?_)?(lm_)?loss(_bits|_nats)?"
+_TOKENS = r"(train_)?(total_|n_|num_|consumed_)?(input_)?tokens(_seen)?|batch_tokens"
+_STEP = r"(train(er)?_)?(global_)?(steps?|iter(ation)?)"
+_EPOCH = r"(train_)?epoch"
+
+
+class Series(NamedTuple):
+    """The running count of tokens at each logged loss, and the loss's column."""
+
+    tokens: Array
+    losses: Array
+    loss_column: str
+    reading: str
+
+
+def read_log(path: PathLike, **table_options: Any) -> Table:
+    """A table file, JSON Lines, a JSON list of records, or a Trainer's state."""
+    if not {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in Path(path).suffixes}:
+        return read_table(path, **table_options)
+    text, _ = decode_text(read_bytes(path), table_options.get("encoding"))
+    documents, decoder, content = [], json.JSONDecoder(), re.compile(r"\S")
+    position = 0
+    while start := content.search(text, position):
+        try:
+            document, position = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise FewbitsError(f"line {error.lineno} of {path} is not JSON: {error.msg}") from None
+        documents.append(document)
+    return Table(as_log(documents[0] if len(documents) == 1 else documents).columns, "a JSON log")
+
+
+def as_log(log: Any) -> Table:
+    """A path, a table, a list of records or a Trainer's state, as a table."""
+    if isinstance(log, str | os.PathLike):
+        return read_log(log)
+    if isinstance(log, Mapping) and "log_history" in log:
+        table = _records(log["log_history"])
+        seen, steps = log.get("num_input_tokens_seen"), log.get("global_step")
+        if seen and steps and "step" in table.columns and not _find(table, _TOKENS):
+            tokens = Column("number", table["step"].values * seen / steps)
+            return Table({**table.columns, "num_input_tokens_seen": tokens})
+        return table
+    if isinstance(log, Mapping) and all(np.ndim(value) == 0 for value in log.values()):
+        log = [log]
+    return _records(log) if isinstance(log, Sequence) else as_table(log)
+
+
+def _records(records: Any) -> Table:
+    if not isinstance(records, Sequence) or not all(isinstance(r, Mapping) for r in records):
+        raise FewbitsError('a log must be records such as {"tokens": 4096, "loss": 3.2}')
+    columns: dict[str, Array] = {}
+    for row, record in enumerate(records):
+        for name, value in record.items():
+            if isinstance(value, int | float | np.number):
+                if name not in columns:
+                    columns[name] = np.full(len(records), np.nan)
+                # Here NaN is a run that diverged; in a table it is an empty cell.
+                columns[name][row] = np.inf if np.isnan(float(value)) else value
+    return Table({name: Column("number", values) for name, values in columns.items()})
+
+
+def _find(table: Table, pattern: str) -> str | None:
+    """The fullest column with such a name: a Trainer's last record has its own `train_loss`."""
+    names = [n for n in table.columns if re.fullmatch(pattern, plain_name(n))]
+    return min(names, key=lambda name: table[name].missing.sum(), default=None)
+
+
+def plain_name(name: str) -> str:
+    """Such as "train_loss_bits" for "Train loss (bits)"."""
+    return "_".join(re.findall(r"[a-z0-9]+", name.lower()))
+
+
+def _numbers(table: Table, name: str) -> Array:
+    if table[name].kind != "number":
+        raise FewbitsError(f"column {name!r} must hold numbers only")
+    return table[name].values
+
+
+def series(
+    table: Table,
+    loss: str | None,
+    tokens: str | None,
+    tokens_per_step: float | None,
+    cumulative: bool | None,
+) -> Series:
+    """The first pass of a log."""
+    loss = table.find(loss) if loss else _find(table, _LOSS)
+    if not loss:
+        raise FewbitsError(f"name the loss's column, out of: {', '.join(table.columns) or 'none'}")
+    losses = _numbers(table, loss)
+    counts, counting = _running_tokens(table, tokens, tokens_per_step, cumulative)
+    used = ~np.isnan(losses) & _first_pass(table, ~np.isnan(losses))
+    for wrong, problem in (
+        (np.isinf(losses) | (losses < 0), "a negative or infinite loss, which is no code length"),
+        (~(np.isfinite(counts) & (counts >= 0)), "a loss but no count of tokens"),
+        (
+            counts < np.fmax.accumulate(np.where(used, counts, np.nan)),
+            "fewer tokens than an earlier row; sort it, and keep one copy of steps that ran twice",
+        ),
+    ):
+        if (wrong & used).any():
+            raise FewbitsError(f"row {(wrong & used).argmax() + 1:,} of the log has {problem}")
+    if not counts[used].any():
+        raise FewbitsError("the log has no row with both a loss and tokens in its first pass")
+    return Series(counts[used], losses[used], loss, f"loss from {loss!r}; tokens {counting}")
+
+
+def _running_tokens(
+    table: Table, name: str | None, per_step: float | None, cumulative: bool | None
+) -> tuple[Array, str]:
+    step = _find(table, _STEP)
+    if per_step is not None:
+        if not (step and 0 < per_step < np.inf):
+            raise FewbitsError("tokens per step must be positive, and the log needs a step column")
+        return _numbers(table, step) * per_step, f"as {step!r} × {per_step:,.0f}"
+    name = table.find(name) if name else _find(table, _TOKENS)
+    if not name:
+        raise FewbitsError(
+            "found no count of tokens: name its column, or give the tokens per step "
+            "(--tokens, --tokens-per-step)"
+        )
+    counts = _numbers(table, name)
+    if cumulative is None:
+        present = ~np.isnan(counts)
+        rises = np.diff(counts[present])
+        every_step = not step or (np.diff(_numbers(table, step)[present]) == 1).all()
+        cumulative = bool((rises >= 0).all() and rises.any() and "batch" not in name.lower())
+        # A count that mostly rises may be a running total that restarted.
+        restarted = np.count_nonzero(rises > 0) >= 3 * max(np.count_nonzero(rises <= 0), 1)
+        if not cumulative and (restarted or not every_step):
+            raise FewbitsError(
+                f"{name!r} could be a running total or each row's own tokens; say which "
+                "(--cumulative, --per-row), or give --tokens-per-step"
+            )
+    if cumulative:
+        return counts, f"from {name!r}, a running total"
+    return np.where(np.isnan(counts), np.nan, np.nancumsum(counts)), f"from {name!r}, row by row"
+
+
+def _first_pass(table: Table, logged: Array) -> Array:
+    """Which rows lie in the first epoch, as far as the log says."""
+    name = _find(table, _EPOCH)
+    if not name or table[name].missing.all():
+        return logged
+    epochs = _numbers(table, name)
+    # Whole numbers name an epoch, from 0 or from 1. Fractions measure progress.
+    whole = not np.nansum(np.modf(epochs)[0])
+    later = logged & (epochs > (min(np.nanmin(epochs), 1) if whole else 1))
+    if later.any():
+        warn(
+            f"left out {counted(int(later.sum()), 'row')} after the first epoch: "
+            "the loss on data that was already learnt is not a code"
+        )
+    return np.asarray(~later)
