@@ -161,12 +161,12 @@ def _running_tokens(
 def _first_pass(table: Table, logged: Array) -> Array:
     """Which rows lie in the first epoch, as far as the log says."""
     name = _find(table, _EPOCH)
-    if not name or table[name].missing.all():
+    if not name or table[name].missing[logged].all():
         return logged
     epochs = _numbers(table, name)
     # Whole numbers name an epoch, from 0 or from 1. Fractions measure progress.
     whole = not np.nansum(np.modf(epochs)[0])
-    later = logged & (epochs > (min(np.nanmin(epochs), 1) if whole else 1))
+    later = logged & (epochs > (min(np.nanmin(epochs[logged]), 1) if whole else 1))
     if later.any():
         warn(
             f"left out {counted(int(later.sum()), 'row')} after the first epoch: "
