@@ -1,0 +1,3 @@
+from .classifiers import prequential_code as prequential_code
+from .probes import probe as probe
+from .training_codes import training_code as training_code

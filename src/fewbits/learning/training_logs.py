@@ -47,7 +47,7 @@ def read_log(path: PathLike, **table_options: Any) -> Table:
         except json.JSONDecodeError as error:
             raise FewbitsError(f"line {error.lineno} of {path} is not JSON: {error.msg}") from None
         documents.append(document)
-    return Table(as_log(documents[0] if len(documents) == 1 else documents).columns, "a JSON log")
+    return Table(as_log(documents[0] if len(documents) == 1 else documents).columns, f"{path} as JSON")
 
 
 def as_log(log: Any) -> Table:

@@ -1,0 +1,48 @@
+"""`fewbits prequential`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fewbits.cli import options
+from fewbits.cli.output import emit
+from fewbits.core.files import refuse_overwrite
+
+
+def command(
+    log: Annotated[Path, Argument(help="A table, JSON Lines or trainer_state.json.")],
+    loss: Annotated[str | None, Option(help="The loss's column. [default: detect]")] = None,
+    tokens: Annotated[str | None, Option(help="The tokens' column. [default: detect]")] = None,
+    unit: Annotated[
+        str | None, Option(metavar="[nats|bits]", help="The loss's unit. [default: nats]")
+    ] = None,
+    tokens_per_step: Annotated[int | None, Option(min=1, help="For a log of steps.")] = None,
+    cumulative: Annotated[
+        bool | None,
+        Option("--cumulative/--per-row", help="How the tokens are counted. [default: detect]"),
+    ] = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    force: options.Force = False,
+) -> None:
+    """Turn a training log into the length of a code for its data."""
+    from fewbits.learning.training_codes import training_code
+    from fewbits.learning.training_logs import read_log
+
+    if report:
+        refuse_overwrite(report, force=force)
+    table = read_log(log, header=header, sheet=sheet, encoding=encoding, decimal=decimal)
+    result = training_code(
+        table,
+        loss=loss,
+        tokens=tokens,
+        unit=unit,  # type: ignore[arg-type]
+        tokens_per_step=tokens_per_step,
+        cumulative=cumulative,
+    )
+    emit(result, reading=table.reading, as_json=as_json, report=report, force=force)
