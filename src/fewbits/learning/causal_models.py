@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, require, warn, whole_number
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
-from fewbits.learning.lengths import Lengths, shown_sizes
+from fewbits.learning.lengths import Lengths, Task, shown_sizes
 from fewbits.learning.pretrained import load
 from fewbits.learning.tokens import Tokens, Window, tokenise, windows
 
@@ -63,14 +63,12 @@ class CausalModel:
         if (one - other).abs().max() > _LEAK * one.std():
             raise FewbitsError(f"{self.name!r} looks at later tokens, so its loss is not a code")
 
-    def lengths(
-        self, files: Sequence[bytes], given: bytes, advance: Callable[[int], None]
-    ) -> Lengths:
-        """Code each file on its own, after `given`. `advance` hears how many bytes are done."""
+    def lengths(self, task: Task) -> Lengths:
+        """Pay for every token of every file."""
+        files = task.files
         bits, repairs = np.zeros(len(files)), np.zeros(len(files))
-        offsets = np.cumsum([0, *map(len, files)])
         shown = [np.zeros(size) for size in shown_sizes(files)]
-        context = self._context(given)
+        context = self._context(task.given)
         # With nothing to start from, the first token is one of the whole vocabulary.
         unprompted = 0 if len(context.ids) else math.log2(len(self.tokenizer))
 
@@ -90,7 +88,7 @@ class CausalModel:
             for (index, window), cost in zip(batch, costs, strict=True):
                 bits[index] += cost.sum()
                 _spread(cost, window.tokens.ends[window.first - 1 :], shown[index])
-                advance(int(offsets[index] + window.tokens.ends[-1]))
+                task.bytes_done(index, int(window.tokens.ends[-1]))
         if not np.isfinite(bits).all():
             raise FewbitsError(f"{self.name!r} gave a loss that is not finite; try --device cpu")
         if repairs.any():
@@ -98,7 +96,7 @@ class CausalModel:
                 f"the tokens of {self.name} do not give back every byte, as with text that is not "
                 f"UTF-8; the {repairs.sum():,.0f} bits that restore them are included"
             )
-        bits += repairs + unprompted * (np.diff(offsets) > 0)
+        bits += repairs + unprompted * (np.diff(task.offsets) > 0)
         return Lengths(bits, self.bits, np.concatenate(shown))
 
     def _context(self, given: bytes) -> Tokens:

@@ -1,6 +1,7 @@
-"""What every kind of model hands to `score`."""
+"""What `score` hands to every kind of model, and what it gets back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,24 @@ from fewbits.core.types import Array
 
 # Bits are kept byte by byte for this much of the data, so that memory stays bounded.
 SHOWN_BYTES = 1 << 20
+
+
+class Task(NamedTuple):
+    """Files to code, each on its own after `given`. `offsets` counts the bytes before each."""
+
+    files: Sequence[bytes]
+    offsets: Sequence[int]
+    given: bytes
+    executor: Executor | None
+    advance: Callable[[int], None]
+
+    def bytes_done(self, file: int, done: int, _total: int | None = None) -> None:
+        """Report progress within a file."""
+        self.advance(self.offsets[file] + done)
+
+    def files_done(self, done: int, _total: int | None = None) -> None:
+        """Report whole files."""
+        self.advance(self.offsets[done])
 
 
 class Lengths(NamedTuple):
