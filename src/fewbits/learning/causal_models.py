@@ -136,7 +136,9 @@ def _chosen(name: str, value: int | None, default: int, most: int | None = None)
 
 def _device(torch: Any, name: str | None) -> Any:
     try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+        return torch.empty(
+            0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")
+        ).device
     # PyTorch asserts that it was built for a device.
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0]

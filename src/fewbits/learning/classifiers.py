@@ -80,7 +80,9 @@ class _Refitted:
                 raise FewbitsError(
                     "predict_proba must give a finite number for each row and each class seen"
                 )
-            chances[self._seen[np.asarray(getattr(self._model, "classes_", range(len(said))))]] = said
+            chances[self._seen[np.asarray(getattr(self._model, "classes_", range(len(said))))]] = (
+                said
+            )
         return np.log(np.maximum(chances, _LEAST_CHANCE))
 
     def _call(self, method: str, rows: slice, *labels: Array) -> Any:

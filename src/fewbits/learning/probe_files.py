@@ -45,7 +45,9 @@ class _File:
             return {str(self.path): Table(parts)} if parts else {}
         found = {}
         for key, array in parts.items():
-            name = str(self.path) if suffix_of(self.path) == ".npy" else f"{self.path}:" * prefix + key
+            name = (
+                str(self.path) if suffix_of(self.path) == ".npy" else f"{self.path}:" * prefix + key
+            )
             if array.ndim == 3 and array.shape[1] == rows != len(array):
                 found |= {f"{name}[{index}]": layer for index, layer in enumerate(array)}
             else:

@@ -56,7 +56,11 @@ def _packed_size(compress: Compressor, given: bytes, data: bytes) -> int:
 def _modelled(model: Model, task: Task) -> Lengths:
     measure = partial(_model_bits, model, task.given)
     files = list(zip(task.files, shown_sizes(task.files), strict=True))
-    if len(files) > 1 and model.blocks_in_flight > 1 and max(map(len, task.files)) <= model.block_size:
+    if (
+        len(files) > 1
+        and model.blocks_in_flight > 1
+        and max(map(len, task.files)) <= model.block_size
+    ):
         # Files of one block each are spread over the cores; a longer file spreads its own blocks.
         found = list(
             ordered_map(
@@ -73,7 +77,7 @@ def _modelled(model: Model, task: Task) -> Lengths:
             for index, file in enumerate(files)
         ]
     bits, surprise = zip(*found, strict=True)
-    return Lengths(np.array(bits), 8 * getattr(model, "weight_bytes", 0), np.concatenate(surprise))
+    return Lengths(np.array(bits), 8 * model.weights_size, np.concatenate(surprise))
 
 
 def _model_bits(

@@ -56,7 +56,9 @@ class Scores(Result):
     _shown: tuple[bytes, ...]
 
     def __getitem__(self, model: str | int) -> ModelScore:
-        return {row.model: row for row in self}[model] if isinstance(model, str) else self.rows[model]
+        return (
+            {row.model: row for row in self}[model] if isinstance(model, str) else self.rows[model]
+        )
 
     def __iter__(self) -> Iterator[ModelScore]:
         return iter(self.rows)

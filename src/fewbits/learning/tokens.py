@@ -73,7 +73,9 @@ def _repair_bits(piece: bytes, spelled: bytes) -> float:
     """The cost of naming the lines that differ, and of sending them given what was spelled."""
     if piece == spelled:
         return 0.0
-    lines = list(itertools.zip_longest(piece.splitlines(True), spelled.splitlines(True), fillvalue=b""))
+    lines = list(
+        itertools.zip_longest(piece.splitlines(True), spelled.splitlines(True), fillvalue=b"")
+    )
     right, wrong = zip(*(pair for pair in lines if pair[0] != pair[1]), strict=True)
     naming = math.log2(len(lines) * math.comb(len(lines), len(right)))
     return naming + code_length(b"".join(right), given=b"".join(wrong))

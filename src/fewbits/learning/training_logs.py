@@ -47,7 +47,9 @@ def read_log(path: PathLike, **table_options: Any) -> Table:
         except json.JSONDecodeError as error:
             raise FewbitsError(f"line {error.lineno} of {path} is not JSON: {error.msg}") from None
         documents.append(document)
-    return Table(as_log(documents[0] if len(documents) == 1 else documents).columns, f"{path} as JSON")
+    return Table(
+        as_log(documents[0] if len(documents) == 1 else documents).columns, f"{path} as JSON"
+    )
 
 
 def as_log(log: Any) -> Table:
@@ -143,19 +145,26 @@ def _running_tokens(
     counts = _numbers(table, name)
     if cumulative is None:
         present = ~np.isnan(counts)
-        rises = np.diff(counts[present])
-        every_step = not step or (np.diff(_numbers(table, step)[present]) == 1).all()
-        cumulative = bool((rises >= 0).all() and rises.any() and "batch" not in name.lower())
-        # A count that mostly rises may be a running total that restarted.
-        restarted = np.count_nonzero(rises > 0) >= 3 * max(np.count_nonzero(rises <= 0), 1)
-        if not cumulative and (restarted or not every_step):
-            raise FewbitsError(
-                f"{name!r} could be a running total or each row's own tokens; say which "
-                "(--cumulative, --per-row), or give --tokens-per-step"
-            )
+        steps = _numbers(table, step)[present] if step else None
+        cumulative = _is_running_total(name, counts[present], steps)
     if cumulative:
         return counts, f"from {name!r}, a running total"
     return np.where(np.isnan(counts), np.nan, np.nancumsum(counts)), f"from {name!r}, row by row"
+
+
+def _is_running_total(name: str, counts: Array, steps: Array | None) -> bool:
+    words, rises = set(plain_name(name).split("_")), np.diff(counts)
+    rising = (rises >= 0).all() and (rises.any() or len(counts) == 1)
+    if words & {"seen", "consumed"} or (rising and "batch" not in words):
+        return True
+    # A count that mostly rises may be a running total that restarted.
+    restarted = np.count_nonzero(rises > 0) >= 3 * max(np.count_nonzero(rises <= 0), 1)
+    if restarted or (steps is not None and (np.diff(steps) != 1).any()):
+        raise FewbitsError(
+            f"{name!r} could be a running total or each row's own tokens; say which "
+            "(--cumulative, --per-row), or give --tokens-per-step"
+        )
+    return False
 
 
 def _first_pass(table: Table, logged: Array) -> Array:

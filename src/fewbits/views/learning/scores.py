@@ -67,7 +67,9 @@ def _rates(scores: Scores) -> Chart:
 def _by_file(scores: Scores) -> Grid:
     rows = [
         (name, f"{size:,}", *(f"{r.bits_by_file[at] / size:.4f}" if size else "" for r in scores))
-        for at, (name, size) in enumerate(zip(scores.files[:_FILES_LISTED], scores.file_sizes, strict=False))
+        for at, (name, size) in enumerate(
+            zip(scores.files[:_FILES_LISTED], scores.file_sizes, strict=False)
+        )
     ]
     title = "Bits a byte, by file" + f" (the first {len(rows)})" * (len(rows) < len(scores.files))
     return Grid(title, ("file", "bytes", *(row.model for row in scores)), rows)
@@ -87,7 +89,9 @@ def _two_part(scores: Scores) -> Grid:
         )
         for row in scores
     ]
-    return Grid("With the weights counted", ("model", "weights", "total", "pays off at", "against"), rows)
+    return Grid(
+        "With the weights counted", ("model", "weights", "total", "pays off at", "against"), rows
+    )
 
 
 def _crossings(scores: Scores) -> Chart:
@@ -99,7 +103,9 @@ def _crossings(scores: Scores) -> Chart:
             rates = row.bits_per_byte + row.model_bits / sizes
             (line,) = ax.plot(sizes, rates, label=chart_label(row.model, 32))
             if even := row.break_even_bytes:
-                ax.plot(even, row.bits_per_byte + row.model_bits / even, "o", color=line.get_color())
+                ax.plot(
+                    even, row.bits_per_byte + row.model_bits / even, "o", color=line.get_color()
+                )
         ax.set(xscale="log", xlabel="bytes of such data", ylabel="bits a byte, weights included")
         ax.set_ylim(0, max(8.5, 1.1 * max(row.bits_per_byte for row in scores)))
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1))

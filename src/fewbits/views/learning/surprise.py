@@ -26,7 +26,9 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 def shaded(title: str, data: bytes, bits: Array) -> Iterator[Shaded]:
     """`data` in blocks, the first under `title`."""
     for block in _BLOCK.finditer(data):
-        yield Shaded(title if block.start() == 0 else "", _Pieces(block[0], bits[slice(*block.span())]))
+        yield Shaded(
+            title if block.start() == 0 else "", _Pieces(block[0], bits[slice(*block.span())])
+        )
 
 
 class _Pieces(Sequence[tuple[str, int]]):

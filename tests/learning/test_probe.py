@@ -1,0 +1,169 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+import fewbits
+from fewbits import FewbitsError, FewbitsWarning, prequential_code, probe
+from naive.label_codes import kt_bits
+
+
+def blobs(rows=300, width=12, classes=3, signal=1.0, seed=0):
+    random = np.random.default_rng(seed)
+    labels = random.integers(classes, size=rows)
+    centres = signal * random.normal(size=(classes, width))
+    return random.normal(size=(rows, width)) + centres[labels], labels
+
+
+def test_it_nears_the_entropy_of_a_logistic_source():
+    random = np.random.default_rng(0)
+    x = random.normal(size=8000)
+    chance = 1 / (1 + np.exp(1 - 2 * x))
+    labels = random.random(8000) < chance
+    ideal = -np.log2(np.where(labels, chance, 1 - chance)).sum()
+    found = probe(x, labels, orders=2)
+    assert ideal < found.bits < ideal + 50
+    assert found.baseline_bits == pytest.approx(kt_bits(labels))
+    assert found.compression == found.baseline_bits / found.bits
+    assert found.bits_per_label @ np.diff(found.block_ends, prepend=0) == pytest.approx(found.bits)
+    assert found.spread == pytest.approx(found.bits_by_order.std(ddof=1))
+    assert found.control_compression == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("rows", "width"), [(1000, 20), (120, 2000), (40, 40)])
+def test_random_features_score_as_noise(rows, width):
+    found = probe(*blobs(rows, width, signal=0), control=False)
+    assert found.compression == pytest.approx(1, abs=0.03)
+
+
+def test_sorting_units_label_names_and_workers_change_nothing():
+    features, labels = blobs()
+    bits = probe(features, labels, orders=2, control=False).bits
+    by_label = np.argsort(-labels)
+    with ThreadPoolExecutor(1) as one:
+        for other in (
+            probe(features[by_label], labels[by_label], orders=2, executor=one),
+            probe(features * np.geomspace(1e-6, 1e6, 12) + 1e3, labels, orders=2),
+            probe(features, np.array(["c", "a", "b"])[labels], orders=2),
+        ):
+            assert other.bits == pytest.approx(bits, rel=1e-3)
+
+
+def test_groups_stop_a_probe_from_recognising_subjects():
+    features, subjects = blobs(1200, 30, classes=40)
+    labels = subjects % 2
+    assert probe(features, labels, orders=2, control=False).compression > 1.3
+    assert 0.8 < probe(features, labels, groups=subjects).compression < 1.05
+    features[:, 0] += 8 * labels
+    assert probe(features[:, :3], labels, groups=subjects, orders=2).compression > 2
+
+
+def test_representations_compare_and_draw(tmp_path):
+    features, labels = blobs()
+    found = probe({"$noise$": blobs(seed=1)[0], "<b>signal": features}, labels, orders=2)
+    assert found.best == "<b>signal"
+    assert found[found.best].bits == probe(features, labels, orders=2).bits
+    assert fewbits.plot(found).get_yticklabels()[1].get_text() == "<b>signal"
+    fewbits.report(found, tmp_path / "probe.html")
+    assert "&lt;b&gt;signal" in (tmp_path / "probe.html").read_text()
+
+
+def test_a_table_may_hold_labels_names_and_gaps():
+    _, labels = blobs()
+    table = pd.DataFrame({"kind": np.array(["x", "y", "z"])[labels], "size": 1.0})
+    table["name"] = [f"row {row}" for row in range(300)]
+    table.loc[3, "size"] = np.nan
+    with pytest.warns(FewbitsWarning, match="1 row with no label"):
+        found = probe(table, [None, *labels[1:]], orders=1)
+    assert found.rows == 299
+    assert found.compression > 8
+
+
+@pytest.mark.parametrize(
+    ("features", "labels", "options", "message"),
+    [
+        (np.ones((5, 2)), [0, 1] * 3, {}, "6 labels, but 5 rows"),
+        (np.ones(6), [1] * 6, {}, "two classes"),
+        (np.ones(6), np.linspace(0, 1, 6), {}, "bin them"),
+        ([1, 2, np.nan, 4], [0, 1] * 2, {}, "row 3"),
+        (["a"] * 4, [0, 1] * 2, {}, "array of numbers"),
+        (np.ones((4, 2, 2)), [0, 1] * 2, {}, "rows × features"),
+        (np.ones(4), [0, 1] * 2, {"groups": [7] * 4}, "one group"),
+        (np.ones(4), [0, 1] * 2, {"orders": 0}, "orders"),
+        ({}, [0, 1] * 2, {}, "no representations"),
+    ],
+)
+def test_bad_input_is_named(features, labels, options, message):
+    with pytest.raises(FewbitsError, match=message):
+        probe(features, labels, **options)
+
+
+def test_constant_features_and_two_rows_are_coded():
+    assert probe(np.ones((2, 3)), [0, 1]).baseline_bits == pytest.approx(3)
+    assert probe(np.ones((200, 3)), [0, 1] * 100).compression == pytest.approx(1, abs=0.02)
+
+
+def test_the_probe_is_no_longer_than_scikit_learns():
+    features, labels = blobs(1000, 100, classes=5, signal=0.25)
+    peer = prequential_code(LogisticRegression(), features, labels, orders=2, control=False)
+    assert probe(features, labels, orders=2, control=False).bits < peer.bits < peer.baseline_bits
+
+
+def test_an_overconfident_learner_and_an_unseen_class_stay_codable():
+    features, labels = blobs(signal=0)
+    labels[0] = 9
+    found = prequential_code(DecisionTreeClassifier(random_state=0), features, labels, orders=2)
+    assert found.classes == 4
+    assert found.compression == pytest.approx(1, abs=0.02)
+
+
+def test_a_fitted_classifier_leaks_nothing_and_is_left_alone():
+    features, labels = blobs(100, 200, signal=0)
+    fitted = LogisticRegression(warm_start=True, tol=1e3)
+    fitted.coef_ = before = LogisticRegression().fit(features, labels).coef_
+    fitted.intercept_ = np.zeros(3)
+    assert prequential_code(fitted, features, labels, orders=1).compression < 1.03
+    assert fitted.coef_ is before
+
+
+def test_a_pipeline_takes_texts():
+    labels = ["spam", "ham"] * 100
+    texts = [f"{label} number{index}" for index, label in enumerate(labels)]
+    pipeline = make_pipeline(CountVectorizer(), MultinomialNB())
+    assert prequential_code(pipeline, texts, labels, orders=1, control=False).compression > 4
+
+
+def test_a_classifier_that_needs_more_rows_says_so():
+    with pytest.raises(FewbitsError, match="first_block"):
+        prequential_code(KNeighborsClassifier(30), *blobs())
+    with pytest.raises(FewbitsError, match="predict_proba"):
+        prequential_code(LogisticRegression, *blobs())
+
+
+def test_every_file_layout_gives_the_same_bits(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    features, labels = blobs(120, 4)
+    subjects = np.arange(120) // 3
+    np.save("x.npy", features)
+    np.save("y.npy", labels)
+    np.savez("all.npz", layers=np.stack([features, features**2]), y=labels, who=subjects)
+    table = pd.DataFrame(features).add_prefix("f").assign(Y=labels, who=subjects, leak=labels)
+    table.to_csv("all.csv", index=False, sep=";", decimal=",")
+    expected = probe(features, labels, groups=subjects, orders=1).bits
+    for name, arguments in {
+        "x.npy": "x.npy --labels y.npy --groups all.csv:who",
+        "layers[0]": "all.npz --labels y --groups who",
+        "all.csv": "all.csv --labels y --groups who --drop leak",
+    }.items():
+        found = cli("probe", *arguments.split(), "--orders", 1, "--json").json
+        assert found["probes"][name]["bits"] == pytest.approx(expected)
+    assert "shorter" in cli("probe", "x.npy", "--labels", "y.npy").out
+    assert "all.npz:NAME" in cli("probe", "x.npy", "--labels", "all.npz").err
+    assert "layers, y, who" in cli("probe", "all.npz", "--labels", "target").err

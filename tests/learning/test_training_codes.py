@@ -1,0 +1,76 @@
+import json
+import math
+
+import pytest
+
+import fewbits
+from fewbits import FewbitsError, FewbitsWarning, training_code
+
+# 100 tokens at 4 nats, 300 at 3 and 600 at 2.
+TOKENS, LOSSES = [100, 400, 1000], [4.0, 3.0, 2.0]
+BITS, LEARNING = 2500 / math.log(2), 500 / math.log(2)
+HISTORY = [
+    {"step": 1, "epoch": 0.1, "loss": 4.0},
+    {"step": 4, "epoch": 0.4, "loss": 3.0},
+    {"step": 4, "epoch": 0.4, "eval_loss": 9.0},
+    {"step": 10, "epoch": 1.0, "loss": 2.0},
+    {"step": 10, "epoch": 1.0, "train_loss": 2.5},
+]
+IN_BITS = "".join(f"{n},{x / math.log(2)}\n" for n, x in zip(TOKENS, LOSSES, strict=True))
+STATE = {"log_history": HISTORY, "global_step": 10, "num_input_tokens_seen": 1000}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [
+        ("log.csv", "tokens,loss\n100,4\n400,3\n400,\n1000,2\n", ""),
+        ("log.csv", "Run 7\n\nTokens seen;train/loss\n100;4,0\n400;3,0\n1000;2,0\n", ""),
+        ("log.csv", "tokens,Loss (bits)\n" + IN_BITS, ""),
+        ("log.csv", "n,cost\n" + IN_BITS, "--tokens n --loss cost --unit bits"),
+        ("log.csv", "tokens,loss\n100,4\n300,3\n600,2\n", "--per-row"),
+        ("log.csv", "tokens,loss\n100,4\n300,3\n200,2\n200,2\n200,2\n", ""),
+        ("log.jsonl", "\n\n".join(map(json.dumps, HISTORY)), "--tokens-per-step 100"),
+        ("trainer_state.json", json.dumps(STATE, indent=2), ""),
+    ],
+)
+def test_every_form_of_a_log_gives_the_area(cli, tmp_path, name, text, options):
+    (tmp_path / name).write_text(text)
+    found = cli("prequential", tmp_path / name, *options.split(), "--json").json
+    assert (found["bits"], found["learning_bits"]) == pytest.approx((BITS, LEARNING))
+    assert (found["bytes"], found["tokens"]) == pytest.approx((BITS / 8, 1000))
+
+
+def test_the_page_says_when_it_is_a_code(tmp_path):
+    fewbits.report(training_code({"tokens": [0, *TOKENS], "loss": [9, *LOSSES]}), tmp_path / "r")
+    assert "only for a first pass" in (tmp_path / "r").read_text()
+
+
+@pytest.mark.parametrize("epochs", [[0.1, 0.4, 1.0, 1.5], [0, 0, 0, 1], [1, 1, 1, 2]])
+def test_later_epochs_are_left_out(epochs):
+    with pytest.warns(FewbitsWarning, match="1 row after the first epoch"):
+        found = training_code({"tokens": [*TOKENS, 1500], "loss": [*LOSSES, 0.1], "epoch": epochs})
+    assert found.bits == pytest.approx(BITS)
+
+
+def test_the_final_loss_is_not_one_noisy_batch():
+    log = {"tokens": range(1, 1001), "loss": [1, 3] * 500}
+    assert training_code(log, unit="bits").final_bits_per_token == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        ({"log_history": HISTORY, "num_input_tokens_seen": 0}, "tokens per step"),
+        ({"tokens": TOKENS, "cost": LOSSES}, "tokens, cost"),
+        ({"tokens": TOKENS, "loss": [1, -1, 1]}, "row 2"),
+        ([{"tokens": 5, "loss": 1}, {"tokens": 9, "loss": math.nan}], "row 2"),
+        ({"tokens": [1, 2, 3, 4, 3, 4, 5], "loss": [1] * 7}, "running total or"),
+        ({"step": [10, 20], "tokens": [64, 64], "loss": [2, 1]}, "running total or"),
+        ({"step": [1, 2, 1], "tokens_seen": [1, 2, 1], "loss": LOSSES}, "fewer tokens"),
+        ([], "loss"),
+        ([1, 2], "records"),
+    ],
+)
+def test_a_log_that_is_unclear_is_refused(log, message):
+    with pytest.raises(FewbitsError, match=message):
+        training_code(log)
