@@ -41,7 +41,9 @@ def probe_row(task, features, labels, **options):
     def peer():
         with warnings.catch_warnings(action="ignore"):
             learner = LogisticRegression()
-            return fewbits.prequential_code(learner, scale(features), labels, first_block=4, **options)
+            return fewbits.prequential_code(
+                learner, scale(features), labels, first_block=4, **options
+            )
 
     ours, found = timed(lambda: fewbits.probe(features, labels, **options))
     theirs, other = timed(peer, warm=False)

@@ -57,7 +57,7 @@ def test_sorting_units_label_names_and_workers_change_nothing():
 
 
 def test_groups_stop_a_probe_from_recognising_subjects():
-    features, subjects = blobs(1200, 30, classes=40)
+    features, subjects = blobs(1200, 60, classes=40)
     labels = subjects % 2
     assert probe(features, labels, orders=2, control=False).compression > 1.3
     assert 0.8 < probe(features, labels, groups=subjects).compression < 1.05

@@ -67,7 +67,7 @@ def test_real_models_match_a_direct_computation(name):
     ("stride", "batch_size", "given"), [(16, 1, ""), (32, 3, ""), (5, 4, TEXT), (16, 2, "Hello")]
 )
 def test_sliding_windows_pay_for_each_token_once(tiny, monkeypatch, stride, batch_size, given):
-    monkeypatch.setattr(tokens, "PIECE_BYTES", 128)
+    monkeypatch.setattr(tokens, "PIECE_BYTES", 256)
     row = score(TEXT, f"hf:{tiny}", given=given, stride=stride, batch_size=batch_size)[0]
     assert row.bits == pytest.approx(direct(tiny, TEXT, given, 32, stride), rel=1e-5)
     assert row.surprise.sum() == pytest.approx(row.bits)

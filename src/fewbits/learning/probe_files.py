@@ -43,7 +43,7 @@ class _File:
         parts: dict[str, Any] = {name: self.parts[name] for name in self.left}
         if self.is_table:
             return {str(self.path): Table(parts)} if parts else {}
-        found = {}
+        found: dict[str, Any] = {}
         for key, array in parts.items():
             name = (
                 str(self.path) if suffix_of(self.path) == ".npy" else f"{self.path}:" * prefix + key
@@ -96,7 +96,7 @@ def read_probe_input(
     label_values, group_values = variable(labels), variable(groups) if groups else None
     for name in drop:
         named(name)
-    features = {}
+    features: dict[str, Any] = {}
     for file in sources:
         features |= file.representations(len(label_values), prefix=len(sources) > 1)
     reading = "; ".join(file.parts.reading for file in files.values())

@@ -30,7 +30,7 @@ class Probes(Result):
 
 
 @overload
-def probe(features: Mapping[str, Any], labels: Any, **options: Any) -> Probes: ...  # type: ignore[overload-overlap]
+def probe(features: Mapping[str, Any], labels: Any, **options: Any) -> Probes: ...
 @overload
 def probe(features: Any, labels: Any, **options: Any) -> LabelCode: ...
 def probe(  # type: ignore[misc]

@@ -15,7 +15,7 @@ from fewbits.core.types import Array
 PIECE_BYTES = 1 << 16
 
 # The last end of a word, where byte-level tokenizers cut anyway; or else of a character.
-_CUTS = (re.compile(rb".*[A-Za-z](?= )", re.DOTALL), re.compile(rb".+(?=[^\x80-\xbf])", re.DOTALL))
+_CUTS = (re.compile(rb".*[!-~](?= )", re.DOTALL), re.compile(rb".+(?=[^\x80-\xbf])", re.DOTALL))
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 

@@ -158,7 +158,7 @@ def _is_running_total(name: str, counts: Array, steps: Array | None) -> bool:
     if words & {"seen", "consumed"} or (rising and "batch" not in words):
         return True
     # A count that mostly rises may be a running total that restarted.
-    restarted = np.count_nonzero(rises > 0) >= 3 * max(np.count_nonzero(rises <= 0), 1)
+    restarted = len(rises) > 2 and (rises > 0).mean() >= 0.75
     if restarted or (steps is not None and (np.diff(steps) != 1).any()):
         raise FewbitsError(
             f"{name!r} could be a running total or each row's own tokens; say which "

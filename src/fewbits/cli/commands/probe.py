@@ -28,6 +28,7 @@ def command(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
+    keep_case: options.KeepCase = False,
     as_json: options.Json = False,
     report: options.Report = None,
     force: options.Force = False,
@@ -48,6 +49,7 @@ def command(
             sheet=sheet,
             encoding=encoding,
             decimal=decimal,
+            keep_case=keep_case,
         )
         result = probe(
             found.features,

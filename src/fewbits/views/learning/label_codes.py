@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fewbits.core.types import Array
 from fewbits.learning.label_codes import LabelCode
@@ -62,7 +62,7 @@ def curves(codes: Mapping[str, LabelCode]) -> Chart:
         first = next(iter(codes.values()))
         edges = [1, *first.block_ends]
 
-        def stairs(values: Array, label: str, **style: object) -> None:
+        def stairs(values: Array, label: str, **style: Any) -> None:
             ax.stairs(values, edges, baseline=None, label=label, linewidth=1.6, **style)
 
         for index, (name, code) in enumerate(codes.items()):
