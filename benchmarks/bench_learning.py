@@ -1,7 +1,8 @@
 """Probes and model scoring.
 
 The probe's peer is `prequential_code` with scikit-learn's `LogisticRegression` at its defaults, on
-the same blocks, with standardised features and the same calibration. The token embeddings are
+the same blocks, with standardised features and the same calibration. Its BLAS has one thread,
+which is its faster setting here. The token embeddings are
 distilgpt2's, labelled by their token's length. The scoring peer is a plain transformers loop over
 the same windows, four at a time. Both sides load their model inside the timed call.
 """
@@ -14,6 +15,7 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import fewbits
@@ -39,7 +41,7 @@ def embeddings():
 
 def probe_row(task, features, labels, **options):
     def peer():
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
             learner = LogisticRegression()
             return fewbits.prequential_code(
                 learner, scale(features), labels, first_block=4, **options

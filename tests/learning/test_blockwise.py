@@ -6,8 +6,9 @@ from sklearn.linear_model import LogisticRegression
 
 from fewbits.coding import coder
 from fewbits.core.jit import kernel
-from fewbits.learning import logistic
+from fewbits.learning import logistic, ridge
 from fewbits.learning.blockwise import label_bits, schedule
+from fewbits.learning.designs import design
 from fewbits.learning.products import back_project, project
 from naive.label_codes import distributions
 
@@ -50,7 +51,7 @@ def test_the_length_is_what_the_coder_writes_and_reads_back():
 
 @pytest.mark.parametrize("groups", [None, np.array([0, 0, 1, 2, 2, 2, 3])])
 def test_the_probes_code_meets_krafts_equality(groups):
-    inputs = logistic.design(np.random.default_rng(1).normal(size=(7, 2)))
+    inputs = design(np.random.default_rng(1).normal(size=(7, 2)))
     plan = schedule(inputs.rows, groups, 1, 0)
     assert len(plan.ends) > 1
     lengths = [
@@ -84,12 +85,12 @@ def test_products_match_numpy(count, classes):
 
 
 def test_the_fit_reaches_scikit_learns_optimum(monkeypatch):
-    monkeypatch.setattr(logistic, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(ridge, "TOLERANCE", 1e-9)
     random = np.random.default_rng(2)
     labels = random.integers(3, size=400)
     matrix = (random.normal(size=(400, 70)) + np.eye(70)[labels]) @ random.normal(size=(70, 70))
-    inputs = logistic.design(matrix)
+    inputs = design(matrix)
     start = np.zeros((3, inputs.features.shape[1]), np.float32)
-    weights = logistic.fit_ridge(inputs, np.arange(400), labels, start[:, :1], 5.0, start)
+    weights = ridge.fit_ridge(inputs, np.arange(400), labels, start[:, :1], 5.0, start)
     peer = LogisticRegression(C=1 / 5, fit_intercept=False, tol=1e-10, max_iter=2000)
     assert weights == pytest.approx(peer.fit(inputs.features.astype(float), labels).coef_, abs=5e-3)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-SHARPNESSES = [2.0**power for power in (-4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3)]
+SHARPNESSES = [2 ** (halves / 2) for halves in range(-7, 7)]
 BLENDS = [2.0**-20, 2.0**-6, 2.0**-3]
 
 

@@ -5,6 +5,7 @@ at several sharpnesses, blended with the running label frequencies, and those fr
 The weights follow Bayes's rule on labels already sent, so this is a real code.
 """
 
+import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,15 +15,15 @@ from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array
 
 # A forecast p becomes p^s · f^(1−s), normalised, where f is the frequencies in the training rows.
-SHARPNESSES = 2.0 ** np.array([-4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3])
+SHARPNESSES = 2.0 ** np.arange(-3.5, 3.5, 0.5)
 # The share of the running frequencies in each blend.
 BLENDS = np.array([2.0**-20, 2.0**-6, 2.0**-3])
 # The share of the weights that returns to the prior at each block, whose forecasts are new.
 RESET = 1 / 8
 
 _CELLS_AT_ONCE = 1 << 17
-# These floors keep products clear of subnormal numbers, which are slow.
-_LEAST_LOG, _LEAST_WEIGHT = -40, 1e-100
+# This floor keeps products clear of subnormal numbers, which are slow.
+_LEAST = 1e-100
 
 
 class Learner(Protocol):
@@ -78,11 +79,6 @@ def running_frequencies(labels: Array, classes: int) -> Array:
     return (seen + 0.5) / (position + classes / 2)
 
 
-def relative_odds(scores: Array, power: float = 1.0) -> Array:
-    """exp(power · scores), for columns of scores whose largest is 0."""
-    return np.asarray(np.exp(np.maximum(power * scores, _LEAST_LOG)))
-
-
 def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) -> Array:
     """The bits of each label. `labels` are in coding order."""
     running = running_frequencies(labels, classes)
@@ -98,7 +94,7 @@ def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) ->
         posterior = np.append(trust * shares, 1 - trust)
         forecasts = [_sharpened(learner, each, labels, classes, start, stop) for each in active]
         block = slice(start, stop)
-        _mix(np.vstack(forecasts), running[block], plan.opens[block], posterior, chances[block])
+        _mix(np.hstack(forecasts), running[block], plan.opens[block], posterior, chances[block])
         trust = posterior[:-1].sum()
         weights[:] = 0
         weights[active] = posterior[:-1].reshape(kept.shape) / trust
@@ -109,21 +105,37 @@ def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) ->
 def _sharpened(
     learner: Learner, variant: int, labels: Array, classes: int, start: int, stop: int
 ) -> Array:
-    """The probability of each of a block's labels, as sharpnesses × rows."""
+    """The probability of each of a block's labels, as rows × sharpnesses."""
     base = frequencies(labels[:start], classes)
     stride = max(_CELLS_AT_ONCE // classes, 1)
-    chances = np.empty((len(SHARPNESSES), stop - start))
+    chances = np.empty((stop - start, len(SHARPNESSES)))
     for first in range(start, stop, stride):
         checkpoint()
         rows = slice(first, min(first + stride, stop))
         evidence = learner.forecast(variant, rows) - np.log(base)[:, None]
-        evidence -= evidence.max(axis=0)
-        truth = labels[rows]
-        cells = truth * len(truth) + np.arange(len(truth))
-        for row, sharpness in zip(chances, SHARPNESSES.tolist(), strict=True):
-            odds = relative_odds(evidence, sharpness)
-            row[first - start : rows.stop - start] = base[truth] * odds.take(cells) / (base @ odds)
+        evidence = np.ascontiguousarray((evidence - evidence.max(axis=0)).T, float)
+        _sharpen(evidence, base, labels[rows], chances[first - start :])
     return chances
+
+
+@kernel
+def _sharpen(evidence: Array, base: Array, labels: Array, chances: Array) -> None:
+    """Fill `chances` from `evidence`, which is rows × classes and tops out at 0 in each row."""
+    odds, totals = np.empty(len(SHARPNESSES)), np.empty(len(SHARPNESSES))
+    for row, truth in enumerate(labels):
+        totals[:] = 0
+        for label in range(len(base)):
+            # Every sharpness but the first two is twice the one two before it.
+            for at in range(len(odds)):
+                if at < 2:
+                    odds[at] = math.exp(SHARPNESSES[at] * evidence[row, label])
+                else:
+                    odds[at] = max(odds[at - 2] * odds[at - 2], _LEAST)
+                totals[at] += base[label] * odds[at]
+                if label == truth:
+                    chances[row, at] = base[label] * odds[at]
+        for at in range(len(odds)):
+            chances[row, at] /= totals[at]
 
 
 @kernel
@@ -132,9 +144,9 @@ def _mix(forecasts: Array, running: Array, opens: Array, posterior: Array, mixed
     weights = np.empty_like(posterior)
     experts = np.empty_like(posterior)
     for row in range(len(running)):
-        for forecast in range(len(forecasts)):
+        for forecast in range(forecasts.shape[1]):
             for index, blend in enumerate(BLENDS):
-                chance = (1 - blend) * forecasts[forecast, row] + blend * running[row]
+                chance = (1 - blend) * forecasts[row, forecast] + blend * running[row]
                 experts[forecast * len(BLENDS) + index] = chance
         experts[-1] = running[row]
         evidence = mixed[row] = 0.0
@@ -145,4 +157,4 @@ def _mix(forecasts: Array, running: Array, opens: Array, posterior: Array, mixed
             mixed[row] += weights[expert] * chance
             evidence += posterior[expert] * chance
         for expert, chance in enumerate(experts):
-            posterior[expert] = max(posterior[expert] * chance / evidence, _LEAST_WEIGHT)
+            posterior[expert] = max(posterior[expert] * chance / evidence, _LEAST)

@@ -11,6 +11,8 @@ from fewbits.data.bytes_in import suffix_of
 from fewbits.data.table_files import read_table
 from fewbits.data.tables import Table
 
+_LISTED = 10
+
 
 class ProbeInput(NamedTuple):
     """What `probe` takes, and a phrase that says where it came from."""
@@ -100,4 +102,8 @@ def read_probe_input(
     for file in sources:
         features |= file.representations(len(label_values), prefix=len(sources) > 1)
     reading = "; ".join(file.parts.reading for file in files.values())
+    columns = [name for file in sources if file.is_table for name in file.left]
+    if columns:
+        more = f" and {len(columns) - _LISTED:,} more" * (len(columns) > _LISTED)
+        reading += f"; the features are {', '.join(columns[:_LISTED])}{more}"
     return ProbeInput(features, label_values, group_values, reading)

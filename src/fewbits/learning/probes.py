@@ -8,8 +8,9 @@ from typing import Any, overload
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress, Rng
+from fewbits.learning.designs import design
 from fewbits.learning.label_codes import LabelCode, label_code, trial
-from fewbits.learning.logistic import LinearProbe, design
+from fewbits.learning.logistic import LinearProbe
 from fewbits.learning.samples import as_matrix, as_sample
 
 FIRST_BLOCK = 4

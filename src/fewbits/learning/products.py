@@ -105,3 +105,10 @@ def back_project(errors: Array, features: Array, rows: Array, sums: Array) -> No
                 x = _load_four(features, starts, column)
                 _add_weighted(sums, one * width + column, x, ones)
                 _add_weighted(sums, other * width + column, x, others)
+
+
+def scores_of(weights: Array, features: Array, rows: Array) -> Array:
+    """`weights @ features[rows].T`."""
+    scores = np.empty((len(weights), len(rows)), np.float32)
+    project(weights, features, rows, scores)
+    return scores

@@ -1,5 +1,6 @@
 """`fewbits score`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,9 @@ def command(
     """Compare compressors and language models by their bits a byte."""
     from fewbits.learning.scores import DEFAULT_MODELS, score
 
+    if jobs:
+        # PyTorch has threads of its own, and reads this when it is imported.
+        os.environ["OMP_NUM_THREADS"] = str(jobs)
     with working("Scoring", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
         result = score(
             files,

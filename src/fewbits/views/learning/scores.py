@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FILES_LISTED = 50
+_FIXED_RATES = "Paying off assumes that each model keeps the bits a byte that it has here."
 
 
 @describe.register
@@ -36,7 +37,7 @@ def _page(scores: Scores) -> Page:
     if len(scores.files) > 1:
         blocks.append(_by_file(scores))
     if any(row.model_bits for row in scores):
-        blocks += [_two_part(scores), _crossings(scores)]
+        blocks += [_two_part(scores), _FIXED_RATES, _crossings(scores)]
     blocks += _surprise(scores)
     best = scores[scores.best]
     conclusion = f"{best.model} needs the fewest bits: {best.bits_per_byte:.3f} a byte."

@@ -1,0 +1,73 @@
+"""Features made ready for a linear model."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.core.jit import kernel
+from fewbits.core.types import Array
+from fewbits.learning.products import LANES, scores_of
+
+_AXES = 48
+_SKETCH_ROWS = 1024
+
+
+class Design(NamedTuple):
+    """Standardised features with an intercept, and what every fit to them shares.
+
+    `rows` is an order that follows from the features alone. `axes` are the main directions (as
+    rows), `variances` the variance along each, and `rest` the variance along any other.
+    """
+
+    features: Array
+    varying: int
+    rows: Array
+    axes: Array
+    variances: Array
+    rest: float
+
+
+def design(matrix: Array) -> Design:
+    """Prepare a C-contiguous float matrix. No label is used: both sides know the features."""
+    count, width = matrix.shape
+    features = np.zeros((count, (width // LANES + 1) * LANES), np.float32)
+    varying = max(_standardise(matrix, features), 1)
+    # As large as all the others together, so that one penalty suits the intercept too.
+    features[:, width] = math.sqrt(varying)
+    random = np.random.default_rng(0)
+    direction = random.standard_normal((1, features.shape[1]), np.float32)
+    rows = np.argsort(scores_of(direction, features, np.arange(count))[0], kind="stable")
+
+    sample = features[rows[:: math.ceil(count / _SKETCH_ROWS)]]
+    basis = random.standard_normal((sample.shape[1], min(_AXES, *sample.shape)), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
+    projected = sample @ basis
+    variances, turn = np.linalg.eigh(projected.T @ projected / len(sample))
+    rest = max(2 * varying - float(variances.sum()), 0) / max(varying + 1 - len(variances), 1)
+    return Design(features, varying, rows, turn.T @ basis.T, np.maximum(variances, 0), rest)
+
+
+@kernel
+def _standardise(matrix: Array, features: Array) -> int:
+    """Fill `features` with columns of mean 0 and variance 1, and count those that vary."""
+    count, width = matrix.shape
+    # Sums are taken around the first row, so that a large offset costs no precision.
+    origin = matrix[0]
+    means, scales = np.zeros(width), np.zeros(width)
+    for row in range(count):
+        for column in range(width):
+            offset = np.float64(matrix[row, column]) - origin[column]
+            means[column] += offset
+            scales[column] += offset * offset
+    varying = 0
+    for column in range(width):
+        variance = scales[column] / count - (means[column] / count) ** 2
+        means[column] = means[column] / count + origin[column]
+        scales[column] = variance**-0.5 if variance > 0 else 0.0
+        varying += variance > 0
+    for row in range(count):
+        for column in range(width):
+            features[row, column] = (matrix[row, column] - means[column]) * scales[column]
+    return varying

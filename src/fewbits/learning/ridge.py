@@ -1,0 +1,150 @@
+"""One ridge-penalised logistic fit, by preconditioned conjugate gradients."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.core.jit import kernel, step
+from fewbits.core.parallel import checkpoint
+from fewbits.core.simd import load, spread, total
+from fewbits.core.types import Array
+from fewbits.learning.designs import Design
+from fewbits.learning.products import LANES, back_project, project, scores_of
+
+# A fit ends when a step gains less than this share of the penalised loss.
+TOLERANCE = 2e-3
+
+# A loss a row, in nats, that is added to it so that a nearly perfect fit is not polished.
+_SMALL_LOSS = 0.02
+_MOST_STEPS = 100
+_MOST_HALVINGS = 20
+# This floor keeps products clear of subnormal numbers, which are slow.
+_LEAST_LOGIT = np.float32(-40)
+
+
+class _Fit(NamedTuple):
+    """The first three are classes × features, and the next three classes × rows."""
+
+    weights: Array
+    gradient: Array
+    direction: Array
+    logits: Array
+    # What a unit step along `direction` adds to the logits.
+    change: Array
+    chances: Array
+    labels: Array
+    penalty: float
+
+
+def fit_ridge(
+    inputs: Design, rows: Array, labels: Array, offsets: Array, penalty: float, start: Array
+) -> Array:
+    """The weights, from `start`, that minimise log loss + penalty · ‖weights‖² / 2."""
+    logits = offsets + scores_of(start, inputs.features, rows)
+    gradient, direction = np.zeros((2, *start.shape), np.float32)
+    change, chances = np.zeros((2, *logits.shape), np.float32)
+    fit = _Fit(start.copy(), gradient, direction, logits, change, chances, labels, penalty)
+    loss, norm = _move(fit, math.inf), math.inf
+    for _ in range(_MOST_STEPS):
+        checkpoint()
+        norm = _turn(fit, inputs, rows, norm)
+        before, loss = loss, _move(fit, loss)
+        if not (norm > 0 and before - loss > TOLERANCE * (loss + _SMALL_LOSS * len(rows))):
+            break
+    return fit.weights
+
+
+@step
+def _dot(left: Array, right: Array) -> float:
+    sums = spread(0, np.float32, LANES)
+    for at in range(0, left.size, LANES):
+        sums = sums + load(left, at, LANES) * load(right, at, LANES)
+    return float(total(sums))
+
+
+@kernel
+def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
+    """Choose the next direction (Polak-Ribière). Returns the gradient's preconditioned norm."""
+    classes, width = fit.weights.shape
+    errors, gradient = np.empty_like(fit.chances), np.empty_like(fit.weights)
+    curvatures, floor = np.zeros(classes), 0.0
+    for label in range(classes):
+        for row, chance in enumerate(fit.chances[label]):
+            errors[label, row] = chance - np.float32(fit.labels[row] == label)
+            curvatures[label] += chance * (1 - chance)
+        floor += curvatures[label] / classes / 4
+        for column in range(width):
+            gradient[label, column] = fit.penalty * fit.weights[label, column]
+    back_project(errors, inputs.features, rows, gradient)
+
+    # Divide by an estimate of the Hessian: each class's curvature × the features' covariance.
+    axes = np.arange(len(inputs.axes))
+    along, scaled = np.empty((classes, len(axes)), np.float32), np.empty_like(gradient)
+    project(gradient, inputs.axes, axes, along)
+    for label in range(classes):
+        curvature = curvatures[label] + floor
+        elsewhere = 1 / (curvature * inputs.rest + fit.penalty)
+        for axis, variance in enumerate(inputs.variances):
+            along[label, axis] *= 1 / (curvature * variance + fit.penalty) - elsewhere
+        for column in range(width):
+            scaled[label, column] = elsewhere * gradient[label, column]
+    back_project(along, inputs.axes, axes, scaled)
+
+    norm = _dot(scaled, gradient)
+    carried = max((norm - _dot(scaled, fit.gradient)) / last_norm, 0.0)
+    for label in range(classes):
+        for column in range(width):
+            before = fit.direction[label, column]
+            fit.direction[label, column] = carried * before - scaled[label, column]
+            fit.gradient[label, column] = gradient[label, column]
+    project(fit.direction, inputs.features, rows, fit.change)
+    return norm
+
+
+@kernel
+def _move(fit: _Fit, loss: float) -> float:
+    """Take a Newton step along the direction, halved until the loss falls. Returns that loss.
+
+    Logits are linear in the weights, so no trial needs a pass over the features.
+    """
+    classes, count = fit.logits.shape
+    bend = fit.penalty * _dot(fit.direction, fit.direction)
+    for row in range(count):
+        mean = square = 0.0
+        for label in range(classes):
+            change = np.float64(fit.change[label, row])
+            mean += fit.chances[label, row] * change
+            square += fit.chances[label, row] * change * change
+        bend += max(square - mean * mean, 0.0)
+    size = -_dot(fit.gradient, fit.direction) / bend if bend > 0 else 0.0
+    new_loss = _shift(fit, size)
+    for _ in range(_MOST_HALVINGS):
+        if new_loss <= loss:
+            break
+        size /= 2
+        new_loss = _shift(fit, -size)
+    return new_loss
+
+
+@kernel
+def _shift(fit: _Fit, size: float) -> float:
+    """Move `size` along the direction, update the chances, and return the penalised loss."""
+    classes, count = fit.logits.shape
+    for label in range(classes):
+        for column, amount in enumerate(fit.direction[label]):
+            fit.weights[label, column] += size * amount
+        for row, amount in enumerate(fit.change[label]):
+            fit.logits[label, row] += size * amount
+    loss = fit.penalty * _dot(fit.weights, fit.weights) / 2
+    for row in range(count):
+        top, odds = fit.logits[0, row], 0.0
+        for label in range(classes):
+            top = max(top, fit.logits[label, row])
+        for label in range(classes):
+            fit.chances[label, row] = np.exp(max(fit.logits[label, row] - top, _LEAST_LOGIT))
+            odds += fit.chances[label, row]
+        for label in range(classes):
+            fit.chances[label, row] *= 1 / odds
+        loss += math.log(odds) + top - fit.logits[fit.labels[row], row]
+    return loss
