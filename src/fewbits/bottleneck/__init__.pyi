@@ -1,0 +1,16 @@
+from .clusters import bottleneck_clusters as bottleneck_clusters
+from .curve import bottleneck_curve as bottleneck_curve
+from .gaussian import GaussianBottleneck as GaussianBottleneck
+from .gaussian import gaussian_bottleneck as gaussian_bottleneck
+from .gaussian import gaussian_curve as gaussian_curve
+from .gaussian import noisy_encoder as noisy_encoder
+from .gaussian import sample_covariances as sample_covariances
+from .generalisation import conjectured_gap as conjectured_gap
+from .generalisation import generalisation_curves as generalisation_curves
+from .generalisation import vc_style_gap as vc_style_gap
+from .generalisation import xu_raginsky_bound as xu_raginsky_bound
+from .layer import BottleneckLayer as BottleneckLayer
+from .models import BetaVAE as BetaVAE
+from .models import BottleneckClassifier as BottleneckClassifier
+from .models import BottleneckRegressor as BottleneckRegressor
+from .recorder import PlaneRecorder as PlaneRecorder

@@ -1,0 +1,69 @@
+"""Checks of the numbers that users pass."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.types import Array
+
+
+def finite(name: str, values: Any) -> Array:
+    """`values` as a float64 array with no NaN or infinity."""
+    if hasattr(values, "toarray"):
+        raise FewbitsError(f"{name} is sparse; make it dense with .toarray()")
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise FewbitsError(f"{name} must hold only real numbers, in rows of one length") from None
+    if not array.size:
+        raise FewbitsError(f"{name} is empty")
+    if not np.isfinite(array).all():
+        raise FewbitsError(f"{name} has NaN or infinite values; drop or fill them")
+    return array
+
+
+def positive(name: str, values: Any, *, or_zero: bool = False) -> Array:
+    """`values` as an array of finite numbers above zero."""
+    array = finite(name, values)
+    if array.min() < 0 or (array.min() == 0 and not or_zero):
+        raise FewbitsError(f"{name} must be {'at least' if or_zero else 'above'} 0, not {array.min():g}")
+    return array
+
+
+def one_number(name: str, value: Any, *, or_zero: bool = False, below: float = math.inf) -> float:
+    """`value` as a single finite number between zero and `below`."""
+    array = positive(name, value, or_zero=or_zero)
+    if array.ndim:
+        raise FewbitsError(f"{name} must be one number, not {array.size:,}")
+    if array >= below:
+        raise FewbitsError(f"{name} must be below {below:g}, not {array:g}")
+    return float(array)
+
+
+def number_list(name: str, values: Any, *, or_zero: bool = False) -> Array:
+    """A number or a flat list of them above zero, as a new flat array."""
+    array = positive(name, values, or_zero=or_zero)
+    if array.ndim > 1:
+        raise FewbitsError(f"{name} must be a flat list, not of shape {array.shape}")
+    return array.flatten()
+
+
+def samples(name: str, values: Any) -> Array:
+    """`values` with one row a sample. A flat list is one column."""
+    array = finite(name, values)
+    if array.ndim not in (1, 2):
+        raise FewbitsError(f"{name} must have one row a sample, not the shape {array.shape}")
+    return array.reshape(len(array), -1)
+
+
+def same_length(x: Any, y: Any) -> None:
+    """Raise unless each sample has both an input and a target."""
+    if len(x) != len(y):
+        raise FewbitsError(f"x has {len(x):,} rows and y has {len(y):,}; they must match")

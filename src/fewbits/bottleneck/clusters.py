@@ -1,0 +1,186 @@
+"""Groups of inputs that keep the most about a target (Slonim, Friedman and Tishby 2002)."""
+
+import functools
+import math
+from collections.abc import Hashable, Iterator
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from fewbits.bottleneck.joint import Cells, Joint, as_joint, entropy, information
+from fewbits.bottleneck.sequential import refine
+from fewbits.core.errors import FewbitsError, whole_number
+from fewbits.core.parallel import ordered_map
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Array, Progress, Rng
+from fewbits.core.units import Unit, from_nats
+
+MAX_CELLS = 2**25
+MAX_CHOSEN = 32
+
+# A restart stops once so few rows still move. Only the best one is swept to the end.
+_UNSETTLED = 0.02
+# Choosing k gives up after this many values in a row that do no better.
+_PATIENCE = 2
+
+
+@frozen
+class Clusters(Result):
+    """Groups of inputs, the heaviest first.
+
+    `groups` lists each one's members, heaviest first, with None for a missing input, and `shares`
+    its part of the samples. `labels` gives the group of each of `names`, the table's rows, or −1
+    for an empty row. `complexity` H(Z), `relevance` I(Z;Y), `ceiling` I(X;Y) and their ratio `kept`
+    are in-sample. `heldout` is the information that holds on samples that the grouping has not
+    seen, with its standard error; both are NaN where it was not scored. `dropped` counts the
+    samples that had no target.
+    """
+
+    groups: tuple[tuple[Hashable, ...], ...]
+    shares: Array
+    names: tuple[Hashable, ...]
+    labels: Array
+    complexity: float
+    relevance: float
+    ceiling: float
+    kept: float
+    heldout: float
+    heldout_error: float
+    dropped: int
+    unit: Unit
+
+
+def bottleneck_clusters(
+    joint: Any = None,
+    k: int | None = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    bins: int | None = None,
+    restarts: int = 10,
+    folds: int | None = 5,
+    rng: Rng = 0,
+    unit: Unit = "bits",
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Clusters:
+    """Sort the inputs into at most `k` groups that keep the most information about the target.
+
+    The input is as for `bottleneck_curve`. A table of whole counts is also scored by
+    cross-validation: its samples are dealt into `folds`, and each fold is predicted from groups
+    found without it. `folds=None` skips that. With no `k`, it takes the fewest groups whose
+    held-out score is within a standard error of the best.
+    """
+    scale = from_nats(1, unit)
+    table = as_joint(joint, x, y, bins)
+    cells, generator = table.cells, np.random.default_rng(rng)
+    restarts = whole_number("restarts", restarts, 1)
+    seed = int(generator.integers(2**63))
+    score = None
+    if folds is not None and _are_counts(cells.counts):
+        folds = whole_number("folds", folds, 2, 100)
+        tries = math.ceil(restarts / folds)
+        score = functools.cache(lambda k: _heldout(cells, k, folds, tries, seed, executor))
+    inputs = int(np.count_nonzero(np.diff(cells.starts)))
+    if k is not None:
+        k = whole_number("the number of clusters", k, 1, inputs)
+        if k * cells.width > MAX_CELLS:
+            raise FewbitsError(f"clusters times targets may be at most {MAX_CELLS:,}; ask for fewer")
+    elif score is None:
+        raise FewbitsError("choosing k takes folds and a table of whole counts; give k")
+    else:
+        k = _choose(score, max(1, min(inputs, MAX_CHOSEN, MAX_CELLS // cells.width)), progress)
+    start = functools.partial(_restart, cells, k)
+    runs = ordered_map(start, generator.spawn(restarts), executor=executor, progress=progress)
+    labels = refine(cells, max(runs, key=lambda run: run[0])[1], k, generator)
+    heldout, error = score(k) if score else (math.nan, math.nan)
+    return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)
+
+
+def _are_counts(values: Array) -> bool:
+    return bool((values == np.floor(values)).all() and 2 <= values.sum() < 2**53)
+
+
+def _restart(cells: Cells, k: int, rng: np.random.Generator) -> tuple[float, Array]:
+    labels = refine(cells, rng.permutation(cells.height) % k, k, rng, unsettled=_UNSETTLED)
+    return information(cells.grouped(labels, k)), labels
+
+
+def _choose(score: Any, most: int, progress: Progress | None) -> int:
+    best = 1
+    for k in range(2, most + 1):
+        if score(k)[0] > score(best)[0]:
+            best = k
+        elif k - best >= _PATIENCE:
+            break
+        if progress:
+            progress(k, None)
+    top, error = score(best)
+    return next(k for k in range(1, best + 1) if score(k)[0] >= top - error)
+
+
+def _heldout(
+    cells: Cells, k: int, folds: int, tries: int, seed: int, executor: Executor | None
+) -> tuple[float, float]:
+    """The nats that groups save on a sample which they have not seen, and the standard error."""
+    task = functools.partial(_score_fold, cells, k, tries)
+    sums = sum(ordered_map(task, _deal(cells.counts, folds, seed), executor=executor), np.zeros(2))
+    count = cells.counts.sum()
+    mean, mean_square = (sums / count).tolist()
+    return mean, math.sqrt(max(mean_square - mean**2, 0) / (count - 1))
+
+
+def _deal(counts: Array, folds: int, seed: int) -> Iterator[tuple[Array, np.random.Generator]]:
+    rng = np.random.default_rng(seed)
+    left = counts.astype(np.int64)
+    for remaining in range(folds, 0, -1):
+        dealt = rng.binomial(left, 1 / remaining)
+        left = left - dealt
+        yield dealt, rng.spawn(1)[0]
+
+
+def _score_fold(cells: Cells, k: int, tries: int, fold: tuple[Array, np.random.Generator]) -> Array:
+    """The sum, and the sum of squares, of ln q(y|z) / q(y) over a fold's samples."""
+    held, rng = fold
+    training = cells._replace(counts=cells.counts - held)
+    if k == 1 or not training.counts.any():
+        return np.zeros(2)
+    runs = (_restart(training, k, rng) for _ in range(tries))
+    labels = max(runs, key=lambda run: run[0])[1]
+    grouped = training.grouped(labels, k)
+    # Half a count a target, as in the KT code. In a group they are spread as the marginal is.
+    prior = cells.width / 2
+    marginal = (grouped.sum(0) + 0.5) / (grouped.sum() + prior)
+    savings = np.log((grouped / marginal + prior) / (grouped.sum(1, keepdims=True) + prior))
+    # An input that training never saw is predicted by the marginal, and saves nothing.
+    saved = savings[cells.for_cells(labels), cells.columns]
+    saved *= cells.for_cells(training.row_totals() > 0)
+    return np.array([(held * saved).sum(), (held * saved**2).sum()])
+
+
+def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: Unit) -> Clusters:
+    totals = table.cells.row_totals()
+    weights = np.bincount(labels, totals)
+    order = np.argsort(-weights, kind="stable")
+    grouped = table.cells.grouped(labels, len(weights))
+    labels = np.where(totals > 0, np.argsort(order)[labels], -1)
+    weights = weights[order][: labels.max() + 1]
+    members = np.lexsort((-totals, labels))
+    parts = np.split(members, np.searchsorted(labels[members], np.arange(len(weights))))[1:]
+    ceiling = table.cells.information()
+    relevance = min(information(grouped), ceiling)
+    return Clusters(
+        groups=tuple(tuple(table.names[row] for row in part.tolist()) for part in parts),
+        shares=weights / weights.sum(),
+        names=tuple(table.names),
+        labels=labels,
+        complexity=from_nats(entropy(weights), unit),
+        relevance=from_nats(relevance, unit),
+        ceiling=from_nats(ceiling, unit),
+        kept=relevance / ceiling if ceiling > 1e-12 else math.nan,
+        heldout=heldout,
+        heldout_error=error,
+        dropped=table.dropped,
+        unit=unit,
+    )

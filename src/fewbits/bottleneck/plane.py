@@ -1,0 +1,35 @@
+"""Points in the information plane, one for each β."""
+
+from collections.abc import Callable, Sequence
+
+from fewbits.core.errors import FewbitsError, whole_number
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Array
+from fewbits.core.units import Unit
+
+DEFAULT_POINTS = 50
+# The share of I(X;Y) that the smallest β of a default grid keeps, at least.
+DEFAULT_REACH = 0.995
+
+
+@frozen
+class Curve(Result):
+    """The best `complexity` I(Z;X) and `relevance` I(Z;Y) at each β, below the `ceiling` I(X;Y).
+
+    `method` is "gaussian", "soft" or "deterministic".
+    """
+
+    betas: Array
+    complexity: Array
+    relevance: Array
+    ceiling: float
+    method: str
+    unit: Unit
+    _encoders: Sequence[Callable[[], Array]] = ()
+
+    def encoder(self, index: int) -> Array:
+        """The table q(z|x) that reaches the point at `betas[index]`, with one row for each x."""
+        if not self._encoders:
+            raise FewbitsError("a Gaussian encoder is a projection: see gaussian_bottleneck")
+        count = len(self.betas)
+        return self._encoders[whole_number("index", index, -count, count - 1)]()

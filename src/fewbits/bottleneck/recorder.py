@@ -1,0 +1,134 @@
+"""The information plane of a network's layers, as it trains.
+
+With X one of n rows and Z its activation plus Gaussian noise, Z is a mixture of n Gaussians. The
+distances between them bound its information both ways (Kolchinsky and Tracey 2017).
+"""
+
+import contextlib
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fewbits.bottleneck.bounds import Trajectory
+from fewbits.bottleneck.checks import one_number, same_length
+from fewbits.bottleneck.joint import entropy, labels_of
+from fewbits.bottleneck.layer import torch
+from fewbits.core.errors import FewbitsError, one_of, whole_number
+from fewbits.core.types import Array, Rng
+from fewbits.core.units import LN2
+
+MAX_ROWS = 4096
+
+
+class PlaneRecorder:
+    """Measures `module`'s layers on the fixed rows `x`, with labels `y`, at each `record()`.
+
+    A deterministic layer has no finite I(Z;X), so Z is its output plus Gaussian noise of standard
+    deviation `noise`. `layers` are names from `module.named_modules()`; the default is every
+    innermost one. `bins` cuts a numeric `y` into ranges. Recording does not change the training.
+    """
+
+    def __init__(
+        self,
+        module: torch.nn.Module,
+        x: Any,
+        y: Any,
+        *,
+        noise: float,
+        layers: Sequence[str] | None = None,
+        bins: int | None = None,
+        rng: Rng = 0,
+    ) -> None:
+        self._module, self._noise = module, one_number("noise", noise)
+        self._inputs = x if isinstance(x, torch.Tensor) else torch.tensor(np.asarray(x))
+        labels = labels_of("y", y.cpu().numpy() if isinstance(y, torch.Tensor) else y, bins)
+        same_length(self._inputs, labels)
+        whole_number("the number of rows", len(labels), 2, MAX_ROWS)
+        if labels.missing.any():
+            raise FewbitsError("y has missing labels; drop those rows")
+        self._labels = torch.tensor(labels.values)
+        self._ceiling = entropy(np.bincount(labels.values))
+        named = dict(module.named_modules())
+        self._asked = [layers] if isinstance(layers, str) else list(layers or ())
+        innermost = [name for name, layer in named.items() if not list(layer.children())]
+        self._layers = {one_of("a layer", n, named): named[n] for n in self._asked or innermost}
+        self._seed = int(np.random.default_rng(rng).integers(2**63))
+        self._steps: list[float] = []
+        self._records: list[dict[str, Array]] = []
+
+    def record(self, step: float | None = None) -> None:
+        """Measure every layer now. `step` labels the record, and counts from 0 by default."""
+        outputs = self._outputs()
+        self._records.append({name: self._measure(name, each) for name, each in outputs.items()})
+        self._steps.append(len(self._steps) if step is None else step)
+
+    def result(self) -> Trajectory:
+        """Everything recorded so far. A layer that did not run at a step has NaN there."""
+        if not self._records:
+            raise FewbitsError("nothing is recorded yet; call record() during training")
+        names = tuple(dict.fromkeys(name for record in self._records for name in record))
+        absent = np.full((2, 3), np.nan)
+        bits = np.array([[each.get(name, absent) for name in names] for each in self._records]) / LN2
+        return Trajectory(
+            layers=names,
+            steps=np.array(self._steps),
+            complexity=bits[:, :, 0, 1],
+            complexity_bounds=bits[:, :, 0, ::2],
+            relevance=bits[:, :, 1, 1],
+            relevance_bounds=bits[:, :, 1, ::2],
+            ceiling=self._ceiling / LN2,
+            noise=self._noise,
+            rows=len(self._labels),
+        )
+
+    def _outputs(self) -> dict[str, torch.Tensor]:
+        outputs: dict[str, torch.Tensor] = {}
+
+        def keep(name: str, _module: Any, _inputs: Any, output: Any) -> None:
+            output = output[0] if isinstance(output, tuple | list) else output
+            if isinstance(output, torch.Tensor) and output.shape[:1] == self._labels.shape:
+                calls = sum(other.partition(" #")[0] == name for other in outputs)
+                # A copy, since the next layer may work in place.
+                flat = output.reshape(len(output), -1).to("cpu", copy=True)
+                outputs[f"{name} #{calls + 1}" if calls else name] = flat
+
+        inputs = self._inputs
+        if (weights := next(self._module.parameters(), None)) is not None:
+            inputs = inputs.to(weights.device, weights.dtype if inputs.is_floating_point() else None)
+        with contextlib.ExitStack() as undo, torch.no_grad():
+            for layer in self._module.modules():
+                undo.callback(setattr, layer, "training", layer.training)
+            for name, layer in self._layers.items():
+                undo.enter_context(layer.register_forward_hook(functools.partial(keep, name)))
+            self._module.eval()(inputs.clone())
+        if (lost := [name for name in self._asked if name not in outputs]) or not outputs:
+            which = f"the layer {lost[0]!r} gave no" if lost else "no layer gave a"
+            raise FewbitsError(f"{which} tensor with the {len(inputs):,} rows on its first axis")
+        return outputs
+
+    def _measure(self, name: str, output: torch.Tensor) -> Array:
+        """The lower bound, estimate and upper bound in nats, of I(Z;X) and then of I(Z;Y)."""
+        if not output.isfinite().all():
+            raise FewbitsError(f"the layer {name!r} gave NaN or infinite values")
+        means = output.double() / self._noise
+        means -= means.mean(0)
+        noise = torch.empty_like(means).normal_(generator=torch.Generator().manual_seed(self._seed))
+        # The exponents of Bhattacharyya's coefficient, of a likelihood ratio, and of KL divergence.
+        halved = torch.cdist(means, means).square_().fill_diagonal_(0) / 2
+        along = noise @ means.T
+        exponents = (halved / 4, halved + along.diagonal()[:, None] - along, halved)
+        same = self._labels[:, None] == self._labels
+        about_x, given_y = [], []
+        for exponent in exponents:
+            # The diagonal is 1, and nothing is far above it, so these sums are safe.
+            overlaps = exponent.neg().clamp_(min=-100).exp_()
+            about_x.append(math.log(len(same)) - overlaps.sum(1).log().mean().item())
+            given_y.append(-((overlaps * same).sum(1) / same.sum(1)).log().mean().item())
+        # I(Z;Y) = I(Z;X) − I(Z;X|Y), so each of its bounds pairs opposite ones.
+        about_y = [about_x[0] - given_y[2], about_x[1] - given_y[1], about_x[2] - given_y[0]]
+        values = np.array([about_x, np.minimum(about_y, self._ceiling)]).clip(0)
+        values[:, 1] = values[:, 1].clip(values[:, 0], values[:, 2])
+        return values
