@@ -1,5 +1,10 @@
 """What learned encoders report. These results need no PyTorch."""
 
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 
@@ -35,6 +40,12 @@ class Sweep(Result):
     distortion: Array
     score: Array
     rows: int
+
+    @classmethod
+    def of(cls, points: Sequence[Evaluation]) -> "Sweep":
+        names = [field.name for field in dataclasses.fields(Evaluation) if field.name != "rows"]
+        columns = {name: np.array([getattr(point, name) for point in points]) for name in names}
+        return cls(betas=columns.pop("beta"), rows=points[0].rows, **columns)
 
 
 @frozen

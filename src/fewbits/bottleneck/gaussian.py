@@ -23,6 +23,7 @@ _NO_VARIANCE = 1e-12
 _SLACK = 1e-6
 # Chance alone gives samples some information. Warn once it is this many nats, and this share.
 _CHANCE_NATS, _CHANCE_SHARE = 0.01, 0.1
+_DENSE_POINTS = 200
 
 
 @frozen
@@ -52,7 +53,7 @@ class GaussianFit(Result):
 
     def curve(self, betas: ArrayLike | None = None) -> Curve:
         """The exact frontier at each of `betas`. By default they span it."""
-        return _curve(self.critical_betas, betas, self.unit)
+        return _frontier(self.critical_betas, betas, self.unit)
 
 
 @frozen
@@ -64,7 +65,7 @@ class NoisyEncoder(Result):
     relevance: Any
     ceiling: float
     unit: Unit
-    _frontier: Curve
+    _curve: Curve
 
 
 def gaussian_bottleneck(
@@ -99,7 +100,7 @@ def gaussian_curve(
     unit: Unit = "bits",
 ) -> Curve:
     """The exact frontier at each of `betas`. By default they span it, from 99.5% of I(X;Y) to 0."""
-    return _curve(_canonical(cov_x, cov_y, cov_xy).critical, betas, unit)
+    return _frontier(_canonical(cov_x, cov_y, cov_xy).critical, betas, unit)
 
 
 def noisy_encoder(
@@ -132,7 +133,7 @@ def noisy_encoder(
 
     complexity = capacity(signal)
     relevance = np.maximum(complexity - capacity(signal * np.sqrt(unexplained)), 0)
-    frontier = _curve(pairs.critical, None, unit)
+    frontier = _frontier(pairs.critical, None, unit)
     return NoisyEncoder(sigmas.copy()[()], complexity, relevance, frontier.ceiling, unit, frontier)
 
 
@@ -261,3 +262,9 @@ def _curve(critical: Array, betas: ArrayLike | None, unit: Unit) -> Curve:
     relevance = _relevance(critical, grid)
     complexity = relevance + np.log(np.maximum(critical / grid[:, None], 1)).sum(1) / 2
     return Curve(grid, complexity * scale, relevance * scale, ceiling * scale, "gaussian", unit)
+
+
+def _frontier(critical: Array, betas: ArrayLike | None, unit: Unit) -> Curve:
+    curve, whole = _curve(critical, betas, unit), _curve(critical, None, unit)
+    dense = np.geomspace(min(curve.betas.min(), whole.betas[0]), whole.betas[-1], _DENSE_POINTS)
+    return dataclasses.replace(curve, _dense=_curve(critical, dense, unit))

@@ -116,10 +116,7 @@ class _Variational(Transformer):
             seed = int(np.random.default_rng(seed).integers(2**63))
         copies = [dataclasses.replace(self, beta=beta, rng=seed) for beta in grid.tolist()]
         task = functools.partial(_fit_and_evaluate, x, y)
-        points = list(ordered_map(task, copies, executor=executor, progress=progress))
-        names = [field.name for field in dataclasses.fields(Sweep)][1:-1]
-        columns = {name: np.array([getattr(point, name) for point in points]) for name in names}
-        return Sweep(betas=grid, rows=points[0].rows, **columns)
+        return Sweep.of(list(ordered_map(task, copies, executor=executor, progress=progress)))
 
     def _learn_targets(self, rows: Array, y: Any, training: Array) -> Likelihood:
         raise NotImplementedError

@@ -26,6 +26,8 @@ class Curve(Result):
     method: str
     unit: Unit
     _encoders: Sequence[Callable[[], Array]] = ()
+    # The same frontier at many more points, where that is cheap. Plots draw it behind the points.
+    _dense: "Curve | None" = None
 
     def encoder(self, index: int) -> Array:
         """The table q(z|x) that reaches the point at `betas[index]`, with one row for each x."""
