@@ -78,7 +78,7 @@ def bottleneck_clusters(
     restarts = whole_number("restarts", restarts, 1)
     seed = int(generator.integers(2**63))
     score = None
-    if folds is not None and _are_counts(cells.counts):
+    if folds is not None and cells.counts.sum() >= 2:
         folds = whole_number("folds", folds, 2, 100)
         tries = math.ceil(restarts / folds)
         score = functools.cache(lambda k: _heldout(cells, k, folds, tries, seed, executor))
@@ -96,10 +96,6 @@ def bottleneck_clusters(
     labels = refine(cells, max(runs, key=lambda run: run[0])[1], k, generator)
     heldout, error = score(k) if score else (math.nan, math.nan)
     return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)
-
-
-def _are_counts(values: Array) -> bool:
-    return bool((values == np.floor(values)).all() and 2 <= values.sum() < 2**53)
 
 
 def _restart(cells: Cells, k: int, rng: np.random.Generator) -> tuple[float, Array]:
@@ -143,8 +139,11 @@ def _deal(counts: Array, folds: int, seed: int) -> Iterator[tuple[Array, np.rand
 def _score_fold(cells: Cells, k: int, tries: int, fold: tuple[Array, np.random.Generator]) -> Array:
     """The sum, and the sum of squares, of ln q(y|z) / q(y) over a fold's samples."""
     held, rng = fold
-    training = cells._replace(counts=cells.counts - held)
-    if k == 1 or not training.counts.any():
+    left = cells.counts - held
+    filled = np.flatnonzero(left)
+    starts = np.searchsorted(filled, cells.starts)
+    training = Cells(starts, cells.columns[filled], left[filled], cells.width)
+    if k == 1 or not len(filled):
         return np.zeros(2)
     runs = (_restart(training, k, rng) for _ in range(tries))
     labels = max(runs, key=lambda run: run[0])[1]

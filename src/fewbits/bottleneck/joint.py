@@ -74,7 +74,10 @@ class Cells(NamedTuple):
 
 
 class Joint(NamedTuple):
-    """A table, the name of each of its rows, and how many samples had no target."""
+    """A table, the name of each of its rows, and how many samples had no target.
+
+    The cells are whole counts, or else they sum to 1.
+    """
 
     cells: Cells
     names: Sequence[Hashable]
@@ -147,6 +150,9 @@ def _from_table(table: Any) -> Joint:
     if not counts.any():
         raise FewbitsError("the joint table is all zeros")
     counts = positive("each cell of the joint table", counts, or_zero=True)
+    if (counts != np.floor(counts)).any() or counts.max() > 2**53 / len(counts):
+        counts = counts / counts.max()
+        counts /= counts.sum()
     height = matrix.shape[0]
     # A pandas crosstab names its rows.
     names = table.index.tolist() if hasattr(table, "iloc") else range(height)

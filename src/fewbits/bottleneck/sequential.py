@@ -4,28 +4,32 @@ With f(n) = n·ln n, the objective I(Z;Y) − β·H(Z) is, up to constants, Σ f
 (1 − β)·Σ f(n[z]). So a row's move changes one term for each of its cells, and one for its total.
 """
 
-from typing import TYPE_CHECKING, Any
+import math
+from typing import Any
 
 import numpy as np
 
-from fewbits.bottleneck.lanes import LANES, log, padded
+from fewbits.bottleneck.joint import Cells
+from fewbits.bottleneck.lanes import LANES, TINY, log, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
-from fewbits.core.simd import load, spread, store
+from fewbits.core.simd import load, prefetch, store
 from fewbits.core.types import Array
 
-if TYPE_CHECKING:
-    from fewbits.bottleneck.joint import Cells
+# `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n). Most cells of a sparse
+# table are 1, and the last two spare them any logarithm. The last y is for n[z].
+_COUNT, _TERM, _ONE_MORE, _ONE_FEWER = range(4)
 
 _MAX_SWEEPS = 50
-# Cells times groups in one kernel call: about a tenth of a second.
+# Cells times groups in one kernel call: at most a fifth of a second.
 _WORK = 10**8
 # Gains this small, relative to the whole count, are rounding.
-_ROUNDING = 1e-13
+_ROUNDING = 1e-12
+_CELLS_AHEAD = 6
 
 
 def refine(
-    cells: "Cells",
+    cells: Cells,
     labels: Array,
     groups: int,
     rng: np.random.Generator,
@@ -35,53 +39,75 @@ def refine(
 ) -> Array:
     """Better `labels`, swept until at most the share `unsettled` of the rows move."""
     labels = labels.astype(np.int64)
-    totals = cells.row_totals()
-    # `tallies[y]` holds n[y, z] for each z and then f of them. The last row is for n[z].
-    tallies = np.zeros((cells.width + 1, 2, padded(groups)))
-    tallies[:-1, 0, :groups] = cells.grouped(labels, groups).T
-    tallies[-1, 0, :groups] = np.bincount(labels, totals, groups)
-    _refresh_all(tallies)
+    tallies = _aligned_zeros((cells.width + 1, 4, padded(groups)))
+    rows = (cells.starts, cells.columns, cells.counts)
+    totals = _tally(*rows, labels, tallies, groups)
     calls = 1 + len(cells.counts) * padded(groups) // _WORK
-    rows = (cells.starts, cells.columns, cells.counts, totals)
     least_gain = _ROUNDING * totals.sum()
     for _ in range(_MAX_SWEEPS):
         moves = 0
         for order in np.array_split(rng.permutation(len(labels)), calls):
-            moves += _sweep(*rows, order, labels, tallies, groups, beta, least_gain)
+            moves += _sweep(*rows, totals, order, labels, tallies, groups, beta, least_gain)
             checkpoint()
         if moves <= unsettled * len(labels):
             break
     return labels
 
 
+def _aligned_zeros(shape: tuple[int, ...]) -> Array:
+    """Zeros in which each vector is one cache line."""
+    spare = np.zeros(math.prod(shape) + LANES)
+    start = -spare.ctypes.data // spare.itemsize % LANES
+    return spare[start : start - LANES].reshape(shape)
+
+
 @step
-def _refresh(tallies: Array, y: int, z: int) -> None:
-    at = 2 * y * tallies.shape[2] + z - z % LANES
-    counts = load(tallies, at, LANES)
-    store(tallies, at + tallies.shape[2], counts * log(counts))
+def _term(count: float) -> float:
+    return count * math.log(count) if count > TINY else 0.0
+
+
+@step
+def _add(tallies: Array, y: int, z: int, added: float) -> None:
+    old, count = tallies[y, _TERM, z], tallies[y, _COUNT, z] + added
+    if added == 1:
+        fewer, term, more = old, old + tallies[y, _ONE_MORE, z], _term(count + 1)
+    elif added == -1:
+        fewer, term, more = _term(count - 1), old + tallies[y, _ONE_FEWER, z], old
+    else:
+        fewer, term, more = _term(count - 1), _term(count), _term(count + 1)
+    tallies[y, _COUNT, z], tallies[y, _TERM, z] = count, term
+    tallies[y, _ONE_MORE, z], tallies[y, _ONE_FEWER, z] = more - term, fewer - term
 
 
 @kernel
-def _refresh_all(tallies: Array) -> None:
+def _tally(
+    starts: Array, columns: Array, counts: Array, labels: Array, tallies: Array, groups: int
+) -> Array:
+    """Fill `tallies`, and return each row's total."""
+    totals = np.empty(len(labels))
+    for row in range(len(labels)):
+        whole = 0.0
+        for cell in range(starts[row], starts[row + 1]):
+            tallies[columns[cell], _COUNT, labels[row]] += counts[cell]
+            whole += counts[cell]
+        tallies[-1, _COUNT, labels[row]] += whole
+        totals[row] = whole
     for y in range(len(tallies)):
-        for z in range(0, tallies.shape[2], LANES):
-            _refresh(tallies, y, z)
+        for z in range(groups):
+            _add(tallies, y, z, 0.0)
+    return totals
+
+
+@step
+def _place(tallies: Array, y: int, plane: int, z: int) -> int:
+    return int((4 * y + plane) * tallies.shape[2] + z)
 
 
 @step
 def _growth(tallies: Array, y: int, z: int, added: Any) -> Any:
     """f(n + added) − f(n), for the groups from `z` on."""
-    at = 2 * y * tallies.shape[2] + z
-    counts = load(tallies, at, LANES) + added
-    return counts * log(counts) - load(tallies, at + tallies.shape[2], LANES)
-
-
-@step
-def _move(tallies: Array, y: int, count: float, source: int, destination: int) -> None:
-    tallies[y, 0, source] = max(tallies[y, 0, source] - count, 0.0)
-    tallies[y, 0, destination] += count
-    _refresh(tallies, y, source)
-    _refresh(tallies, y, destination)
+    counts = load(tallies, _place(tallies, y, _COUNT, z), LANES) + added
+    return counts * log(counts) - load(tallies, _place(tallies, y, _TERM, z), LANES)
 
 
 @kernel
@@ -104,25 +130,38 @@ def _sweep(
     moves = 0
     for row in order:
         # The row's own group is scored by taking it out, so a row that stays writes nothing.
-        home = labels[row]
-        signs[home] = -1.0
+        home, last = labels[row], starts[row + 1] - 1
+        signs[home], correction = -1.0, 0.0
         for z in range(0, width, LANES):
-            sign = load(signs, z, LANES)
-            gain = spread(0.0, np.float64, LANES)
-            for cell in range(starts[row], starts[row + 1]):
-                gain = gain + _growth(tallies, columns[cell], z, sign * counts[cell])
-            gain = gain - _growth(tallies, margin, z, sign * totals[row]) * (1 - beta)
-            store(gains, z, gain * sign)
-        signs[home] = 1.0
+            growth = _growth(tallies, margin, z, load(signs, z, LANES) * totals[row])
+            store(gains, z, growth * (beta - 1))
+        for cell in range(starts[row], last + 1):
+            y, count, coming = columns[cell], counts[cell], columns[min(cell + _CELLS_AHEAD, last)]
+            prefetch(tallies, _place(tallies, coming, _ONE_FEWER, home))
+            if count == 1:
+                correction += tallies[y, _ONE_FEWER, home] - tallies[y, _ONE_MORE, home]
+            for z in range(0, width, LANES):
+                prefetch(tallies, _place(tallies, coming, _ONE_MORE, z))
+                if count == 1:
+                    growth = load(tallies, _place(tallies, y, _ONE_MORE, z), LANES)
+                else:
+                    growth = _growth(tallies, y, z, load(signs, z, LANES) * count)
+                store(gains, z, load(gains, z, LANES) + growth)
+        signs[home], gains[home] = 1.0, least_gain - gains[home] - correction
         best = home
-        gains[home] += least_gain
         for z in range(groups):
             if gains[z] > gains[best]:
                 best = z
         if best != home:
-            for cell in range(starts[row], starts[row + 1]):
-                _move(tallies, columns[cell], counts[cell], home, best)
-            _move(tallies, margin, totals[row], home, best)
+            for cell in range(starts[row], last + 1):
+                coming = columns[min(cell + _CELLS_AHEAD, last)]
+                for plane in (_COUNT, _TERM, _ONE_FEWER):
+                    prefetch(tallies, _place(tallies, coming, plane, home))
+                    prefetch(tallies, _place(tallies, coming, plane, best))
+                _add(tallies, columns[cell], home, -counts[cell])
+                _add(tallies, columns[cell], best, counts[cell])
+            _add(tallies, margin, home, -totals[row])
+            _add(tallies, margin, best, totals[row])
             labels[row] = best
             moves += 1
     return moves
