@@ -53,7 +53,9 @@ def documents(rows, words, topics, length):
     """Word counts of documents that each mix one topic with a common Zipf background."""
     rng = np.random.default_rng(7)
     background = 1 / np.arange(10, words + 10)
-    mixtures = 0.7 * background / background.sum() + 0.3 * rng.dirichlet(np.full(words, 0.05), topics)
+    mixtures = 0.7 * background / background.sum() + 0.3 * rng.dirichlet(
+        np.full(words, 0.05), topics
+    )
     tokens = np.vstack([rng.choice(words, (rows // topics, length), p=p) for p in mixtures])
     cells = np.repeat(np.arange(rows), length), rng.permutation(tokens).ravel()
     return scipy.sparse.csr_matrix((np.ones(rows * length), cells), (rows, words))
@@ -73,10 +75,14 @@ def cluster_rows(counts, k, threads):
     for folds, scoring in ((None, ""), (5, ", with the held-out score")):
         with ThreadPoolExecutor(threads) as pool:
             ours, found = timed(
-                lambda folds=folds: fewbits.bottleneck_clusters(counts, k, folds=folds, executor=pool),
+                lambda folds=folds: fewbits.bottleneck_clusters(
+                    counts, k, folds=folds, executor=pool
+                ),
                 warm=False,
             )
-        task = f"{k} clusters of {counts.shape[0]:,}×{counts.shape[1]:,}, threads: {threads}{scoring}"
+        task = (
+            f"{k} clusters of {counts.shape[0]:,}×{counts.shape[1]:,}, threads: {threads}{scoring}"
+        )
         note = f"{kept(found.labels):.5f} bits against {kept(model.labels_):.5f}"
         yield Row(task, ours, "sib-clustering", peer, 2, note)
 

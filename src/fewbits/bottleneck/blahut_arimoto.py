@@ -1,8 +1,8 @@
 """Kernels that improve a soft encoder at one β.
 
-`encoder[z, x]` is q(z|x), `table[x, y]` is p(x, y) and `mass[x]` is p(x). Their last axes are padded
-to whole vectors, and padding has no mass. With f(p) = p·ln p, the objective is, up to H(Y), a sum
-over clusters of Σ f(q(z, y)) − (1 − β)·f(q(z)) − β·Σ p(x)·f(q(z|x)).
+`encoder[z, x]` is q(z|x), `table[x, y]` is p(x, y) and `mass[x]` is p(x). Their last axes are
+padded to whole vectors, and padding has no mass. With f(p) = p·ln p, the objective is, up to H(Y),
+a sum over clusters of Σ f(q(z, y)) − (1 − β)·f(q(z)) − β·Σ p(x)·f(q(z|x)).
 """
 
 import math

@@ -33,7 +33,9 @@ def positive(name: str, values: Any, *, or_zero: bool = False) -> Array:
     """`values` as an array of finite numbers above zero."""
     array = finite(name, values)
     if array.min() < 0 or (array.min() == 0 and not or_zero):
-        raise FewbitsError(f"{name} must be {'at least' if or_zero else 'above'} 0, not {array.min():g}")
+        raise FewbitsError(
+            f"{name} must be {'at least' if or_zero else 'above'} 0, not {array.min():g}"
+        )
     return array
 
 

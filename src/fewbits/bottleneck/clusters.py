@@ -86,7 +86,9 @@ def bottleneck_clusters(
     if k is not None:
         k = whole_number("the number of clusters", k, 1, inputs)
         if k * cells.width > MAX_CELLS:
-            raise FewbitsError(f"clusters times targets may be at most {MAX_CELLS:,}; ask for fewer")
+            raise FewbitsError(
+                f"clusters times targets may be at most {MAX_CELLS:,}; ask for fewer"
+            )
     elif score is None:
         raise FewbitsError("choosing k takes folds and a table of whole counts; give k")
     else:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fewbits.bottleneck.checks import number_list
 from fewbits.bottleneck.joint import Cells, as_joint
-from fewbits.bottleneck.plane import DEFAULT_POINTS, DEFAULT_REACH, Curve
+from fewbits.bottleneck.plane import DEFAULT_POINTS, DEFAULT_REACH, FLAT_GRID, Curve
 from fewbits.bottleneck.solvers import Deterministic, Solution, hard_solution, soft_solutions
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array, Progress
@@ -51,7 +51,7 @@ def bottleneck_curve(
     scale = from_nats(1, unit)
     grid = None if betas is None else number_list("betas", betas, or_zero=True)
     rows, table = _profiles(as_joint(joint, x, y, bins).cells)
-    cells = Cells.of(*np.nonzero(table), table[table > 0], len(table))
+    cells = Cells.of_dense(table)
     finest = hard_solution(cells, np.arange(len(table)))
     constant = Solution(0.0, 0.0, functools.partial(np.ones, (len(table), 1)))
     solve: Callable[[Array], Iterator[Solution]] = functools.partial(soft_solutions, table)
@@ -68,7 +68,7 @@ def bottleneck_curve(
             if progress:
                 progress(done, len(rising))
     elif grid is None:
-        grid = np.geomspace(0.01, 1, DEFAULT_POINTS)
+        grid = FLAT_GRID.copy()
     best = [found[index] for index in _winners(found, grid)]
     complexity, relevance = np.array([solution[:2] for solution in best]).T * scale
     ceiling = finest.relevance * scale if len(found) > 1 else 0.0

@@ -10,9 +10,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewbits.bottleneck.checks import finite, number_list, one_number, positive, same_length, samples
+from fewbits.bottleneck.checks import (
+    finite,
+    number_list,
+    one_number,
+    positive,
+    same_length,
+    samples,
+)
 from fewbits.bottleneck.estimator import Transformer
-from fewbits.bottleneck.plane import DEFAULT_POINTS, DEFAULT_REACH, Curve
+from fewbits.bottleneck.plane import DEFAULT_POINTS, DEFAULT_REACH, FLAT_GRID, Curve
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Rng
@@ -233,7 +240,9 @@ def _canonical(cov_x: ArrayLike, cov_y: ArrayLike, cov_xy: ArrayLike) -> _Pairs:
     limits = np.outer(np.linalg.norm(colour_x, axis=1), np.linalg.norm(colour_y, axis=1))
     stray = np.abs(cross - colour_x @ white @ colour_y.T) > 10 * _SLACK * limits
     if strongest > 1 + _SLACK or stray.any():
-        raise FewbitsError("cov_xy is too large for cov_x and cov_y: no joint distribution has them")
+        raise FewbitsError(
+            "cov_xy is too large for cov_x and cov_y: no joint distribution has them"
+        )
     if strongest**2 > 1 - 100 * _NO_VARIANCE:
         raise FewbitsError(
             "part of Y is an exact linear function of X, so I(X;Y) is infinite; "
@@ -257,7 +266,7 @@ def _curve(critical: Array, betas: ArrayLike | None, unit: Unit) -> Curve:
     if betas is None:
         # Each direction loses at most −½·ln(1 − β).
         lowest = -np.expm1(-2 * (1 - DEFAULT_REACH) * ceiling / max(len(critical), 1))
-        betas = np.geomspace(*((lowest, critical[0]) if ceiling else (0.01, 1)), DEFAULT_POINTS)
+        betas = np.geomspace(lowest, critical[0], DEFAULT_POINTS) if ceiling else FLAT_GRID
     grid = number_list("betas", betas)
     relevance = _relevance(critical, grid)
     complexity = relevance + np.log(np.maximum(critical / grid[:, None], 1)).sum(1) / 2

@@ -69,7 +69,7 @@ class GapCurves(Result):
 def generalisation_curves(
     information: float, n: float, *, delta: float = 0.05, dimension: float = 100
 ) -> GapCurves:
-    """The two conjectures, the VC-style curve and Xu and Raginsky's bound, to plot against I and n."""
+    """Both conjectures, the VC-style curve and the proven bound, to plot against I and n."""
     bits, n = one_number("information", information, or_zero=True), one_number("n", n)
     return GapCurves(
         information=bits,

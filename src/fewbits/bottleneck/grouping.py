@@ -40,7 +40,7 @@ def group_column(
     names = table.find(input_name), table.find(target_name)
     if names[0] == names[1]:
         raise FewbitsError(f"the input and the target are both {names[0]!r}; name two columns")
-    x, y = (labels_of(name, table[name], bins) for name in names)
+    x, y = (labels_of(table[name], bins) for name in names)
     binned = tuple(
         name
         for name, labels in zip(names, (x, y), strict=True)
@@ -52,4 +52,8 @@ def group_column(
     except CurveTooLargeError as error:
         warn(f"the frontier is left out: {error}")
         curve = None
-    return Grouping(**vars(clusters), input=names[0], target=names[1], binned=binned, curve=curve)
+    fields = dict(vars(clusters))
+    if table[names[0]].ordered:
+        places = {level: place for place, level in enumerate((*x.levels, None))}
+        fields["groups"] = tuple(tuple(sorted(g, key=places.__getitem__)) for g in clusters.groups)
+    return Grouping(**fields, input=names[0], target=names[1], binned=binned, curve=curve)

@@ -1,18 +1,19 @@
 """Joint tables of an input X and a target Y, held sparsely."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from fewbits.bottleneck.checks import finite, positive, same_length
 from fewbits.core.errors import FewbitsError, warn, whole_number
 from fewbits.core.types import Array
-from fewbits.data.columns import as_column
+from fewbits.data.columns import as_column, label_column
+from fewbits.data.labels import flat, number
 from fewbits.data.tables import Column
 
-# A numeric column with this many values, most of them seen once, is hardly a set of labels.
-_MANY_VALUES = 50
+# A column with more labels than this, most of them seen once, earns a warning.
+_MANY_LABELS = 50
 
 
 def plogp(values: Array) -> Array:
@@ -47,6 +48,11 @@ class Cells(NamedTuple):
         starts = np.searchsorted(rows, np.arange(height + 1))
         width = int(renumbered[-1]) + 1
         return cls(starts, renumbered[columns], counts[filled].astype(np.float64), width)
+
+    @classmethod
+    def of_dense(cls, table: Array) -> "Cells":
+        rows, columns = np.nonzero(table)
+        return cls.of(rows, columns, table[rows, columns], len(table))
 
     @property
     def height(self) -> int:
@@ -90,50 +96,62 @@ def as_joint(table: Any, x: Any, y: Any, bins: int | None) -> Joint:
         raise FewbitsError("give either a joint table, or two columns of labels as x= and y=")
     if table is not None:
         return _from_table(table)
-    inputs, targets = labels_of("x", x, bins), labels_of("y", y, bins)
+    inputs, targets = labels_of(x, bins), labels_of(y, bins)
     same_length(inputs, targets)
     known = ~targets.missing
     if not known.any():
         raise FewbitsError("no row has a target")
-    rows, seen = _by_appearance(inputs.values[known])
-    columns, kinds = _by_appearance(targets.values[known])
-    places, counts = np.unique(rows * len(kinds) + columns, return_counts=True)
-    levels = (*inputs.levels, None)
-    cells = Cells.of(*np.divmod(places, len(kinds)), counts, len(seen))
-    return Joint(cells, [levels[code] for code in seen.tolist()], int((~known).sum()))
+    # Numbered by first appearance, so that how labels are spelled cannot sway a result.
+    rows, columns = number(inputs.values[known]), number(targets.values[known])
+    height, width = len(rows.labels), len(columns.labels)
+    for name, distinct in (("input", height), ("target", width)):
+        if distinct > max(_MANY_LABELS, len(rows.codes) / 2):
+            warn(
+                f"the {name} has {distinct:,} distinct labels in {len(rows.codes):,} rows, so "
+                "in-sample information is mostly chance; if they are measurements, set bins"
+            )
+    cell_of_row = rows.codes.astype(np.int64) * width + columns.codes
+    places, counts = np.unique(cell_of_row, return_counts=True)
+    levels = {**dict(enumerate(inputs.levels)), -1: None}
+    names = [levels[cast(int, code)] for code in rows.labels]
+    return Joint(Cells.of(*np.divmod(places, width), counts, height), names, int((~known).sum()))
 
 
-def labels_of(name: str, values: Any, bins: int | None) -> Column:
-    """`values` as labels. Over `bins` distinct numbers or dates are cut into equally full ranges."""
+def labels_of(values: Any, bins: int | None = None) -> Column:
+    """`values` as labels. Numbers and dates are cut into at most `bins` equally full ranges."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().numpy()
+    if bins is None and not isinstance(values, Column):
+        cells = flat(values)
+        if np.ndim(cells[:0]) > 1:
+            raise FewbitsError(f"labels must be one column, not of shape {np.shape(cells)}")
+        return label_column(number(cells))
     column = as_column(values)
     labels = column.as_labels()
-    distinct = len(labels.levels)
-    if bins is None:
-        if column.ordered and distinct > max(_MANY_VALUES, len(column) / 2):
-            warn(f"{name} has {distinct:,} distinct numbers, taken as labels; set bins to group them")
-        return labels
-    if whole_number("bins", bins, 2) >= distinct or not column.ordered:
+    levels = labels.levels
+    if bins is None or whole_number("bins", bins, 2) >= len(levels) or not column.ordered:
         return labels
     counts = np.bincount(labels.values[~labels.missing])
     middles = (np.cumsum(counts) - counts / 2) / counts.sum()
     _, firsts, ranges = np.unique((middles * bins).astype(int), True, True)
-    ends = zip(firsts, [*(firsts[1:] - 1), distinct - 1], strict=True)
-    names = [labels.levels[a] if a == b else f"{labels.levels[a]} to {labels.levels[b]}" for a, b in ends]
+    ends = zip(firsts, [*(firsts[1:] - 1), len(levels) - 1], strict=True)
+    names = [levels[a] if a == b else f"{levels[a]} to {levels[b]}" for a, b in ends]
     return Column("label", np.append(ranges, -1).astype(np.int32)[labels.values], tuple(names))
 
 
-def _by_appearance(codes: Array) -> tuple[Array, Array]:
-    """Codes from −1 up, renumbered as they first appear so that names cannot sway a result."""
-    first = np.full(codes.max() + 2, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    order = np.argsort(first)
-    seen = order[: np.count_nonzero(first < len(codes))]
-    return np.argsort(order)[codes], np.where(seen == len(first) - 1, -1, seen)
+def known_labels(y: Any, bins: int | None = None) -> Column:
+    """The labels of a learning task, where none may be missing."""
+    if y is None:
+        raise FewbitsError("the labels y are needed")
+    labels = labels_of(y, bins)
+    if labels.missing.any():
+        raise FewbitsError("y has missing labels; drop those rows")
+    return labels
 
 
 def _from_table(table: Any) -> Joint:
     sparse = hasattr(table, "tocsr")
-    matrix = table if sparse else finite("the joint table", table)
+    matrix: Any = table if sparse else finite("the joint table", table)
     if matrix.ndim != 2:
         raise FewbitsError(
             "a joint table has a row for each input and a column for each target; "

@@ -1,13 +1,9 @@
 """The variational bottleneck layer (Alemi et al. 2017)."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fewbits.core.errors import require, whole_number
-
-if TYPE_CHECKING:
-    import torch
-else:
-    torch = require("torch", "torch")
+from fewbits.bottleneck.pytorch import torch
+from fewbits.core.errors import whole_number
 
 _LEAST_SCALE = 1e-6
 
@@ -28,7 +24,7 @@ class BottleneckLayer(torch.nn.Module):
 
     @property
     def rate(self) -> torch.Tensor:
-        """The last batch's mean of `rates`, KL(q(z|x) ‖ N(0, I)) in nats. It bounds I(Z;X) above."""
+        """The last batch's mean KL(q(z|x) ‖ N(0, I)) in nats: an upper bound on I(Z;X)."""
         if self.rates is None:
             raise RuntimeError("the layer has no rate until it has seen a batch")
         return self.rates.mean()
@@ -45,7 +41,7 @@ class BottleneckLayer(torch.nn.Module):
         scale = torch.nn.functional.softplus(spread) + _LEAST_SCALE
         divergence = (mean.square() + scale.square() - 1) / 2 - scale.log()
         # A sample pays for its whole code: every position of a sequence or image.
-        self.rates = torch.atleast_2d(divergence).flatten(1).sum(1)
+        self.rates = divergence.flatten(1).sum(1) if divergence.ndim > 1 else divergence.sum()
         if not (self.training if sample is None else sample):
             return torch.as_tensor(mean)
         noise = torch.empty_like(mean).normal_(generator=generator)

@@ -13,16 +13,14 @@ from numpy.typing import ArrayLike
 from fewbits.bottleneck.bounds import Evaluation, Sweep
 from fewbits.bottleneck.checks import number_list, one_number, same_length, samples
 from fewbits.bottleneck.estimator import Transformer
-from fewbits.bottleneck.layer import torch
+from fewbits.bottleneck.joint import known_labels
 from fewbits.bottleneck.network import Likelihood, Network, Schedule, measure, train
+from fewbits.bottleneck.pytorch import torch
 from fewbits.core.errors import FewbitsError, one_of, whole_number
 from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import LN2
-from fewbits.data.columns import as_column
 
-# With no `epochs`, train for about this many steps, and at least this many passes.
-_STEPS, _LEAST_EPOCHS = 1000, 10
 _ROWS_AT_ONCE = 2**14
 
 
@@ -74,7 +72,7 @@ class _Variational(Transformer):
         generator = self._generator(self.device, rng)
         self.network_ = Network([rows.shape[1], *hidden], decoder, likelihood, generator)
         tensors = self._tensor(self._inputs.apply(rows[training])), self._tensor(targets[training])
-        train(self.network_, *tensors, self._schedule(len(training)), generator, progress)
+        train(self.network_, *tensors, self._schedule(), generator, progress)
         self.network_.eval()
         self._remember_columns(x, rows)
         self.evaluation_ = self._evaluate(rows[heldout], targets[heldout], rng) if held else None
@@ -108,7 +106,7 @@ class _Variational(Transformer):
         executor: Executor | None = None,
         progress: Progress | None = None,
     ) -> Sweep:
-        """Fit a copy at each β, from the same weights and split, and evaluate it on held-out rows."""
+        """Fit a copy at each β, from the same weights, and evaluate on the same held-out rows."""
         grid = number_list("betas", betas, or_zero=True)
         one_number("holdout", self.holdout)
         seed = self.rng
@@ -134,13 +132,11 @@ class _Variational(Transformer):
         errors = np.square(predicted - targets).mean(0)
         return float(1 - np.mean(errors[varying] / targets.var(0)[varying]))
 
-    def _schedule(self, rows: int) -> Schedule:
-        batch_size = whole_number("batch_size", self.batch_size, 1)
-        enough = max(_LEAST_EPOCHS, _STEPS // math.ceil(rows / batch_size))
+    def _schedule(self) -> Schedule:
         return Schedule(
             one_number("beta", self.beta, or_zero=True),
-            enough if self.epochs is None else whole_number("epochs", self.epochs, 1),
-            batch_size,
+            None if self.epochs is None else whole_number("epochs", self.epochs, 1),
+            whole_number("batch_size", self.batch_size, 1),
             one_number("learning_rate", self.learning_rate),
         )
 
@@ -161,7 +157,7 @@ class _Variational(Transformer):
 
     @torch.no_grad()
     def _codes(self, rows: Array, noise: torch.Generator | None) -> Array:
-        parts = self._tensor(self._inputs.apply(rows)).split(_ROWS_AT_ONCE)
+        parts = torch.split(self._tensor(self._inputs.apply(rows)), _ROWS_AT_ONCE)
         return _array(torch.cat([self.network_.encode(part, noise) for part in parts]))
 
     @torch.no_grad()
@@ -204,7 +200,8 @@ class BottleneckClassifier(_Variational):
     """A network that predicts labels through a code Z of `size` dimensions, at `beta` a bit.
 
     The encoder has `hidden` layers, and the decoder is linear. Columns are standardised. With no
-    `epochs`, it trains for about 1,000 steps and at least 10 passes. `device` is any of PyTorch's.
+    `epochs`, it trains for about 1,000 steps and at least 10 passes, and keeps the pass that does
+    best on 15% of the training rows, set aside. `device` is any of PyTorch's.
     """
 
     def predict(self, x: Any) -> Array:
@@ -214,45 +211,41 @@ class BottleneckClassifier(_Variational):
 
     def predict_proba(self, x: Any) -> Array:
         """Each row's probabilities, in the order of `classes_`, from the mean of its code."""
-        return self._decode(self.transform(x))
+        return self._decode(self.transform(x))[:, self._order]
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()
-        return dataclasses.replace(tags, estimator_type="classifier", classifier_tags=ClassifierTags())
+        return dataclasses.replace(
+            tags, estimator_type="classifier", classifier_tags=ClassifierTags()
+        )
 
     def _learn_targets(self, rows: Array, y: Any, training: Array) -> Likelihood:
-        classes = list(dict.fromkeys(_labels(rows, y)))
+        # Outputs follow the labels' first appearance, so that renaming them changes nothing.
+        self._labels = classes = known_labels(y).levels
         if len(classes) < 2 or len(classes) > max(len(rows) / 2, 20):
             raise FewbitsError(
                 f"y has {len(classes):,} distinct labels in {len(rows):,} rows; a classifier needs "
                 "at least two that recur, and BottleneckRegressor takes measurements"
             )
-        plain = {type(each) for each in classes} in ({str}, {bool}, {int}, {float}, {int, float})
-        self.classes_ = np.sort(classes) if plain else np.fromiter(classes, object)
+        plain = {type(each) for each in classes} in ({str}, {bool}, {int}, {float})
+        values = np.array(classes) if plain else np.fromiter(classes, object)
+        self._order = values.argsort() if plain else np.arange(len(values))
+        self.classes_ = values[self._order]
         return "categorical"
 
     def _targets(self, rows: Array, y: Any) -> Array:
-        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        labels, places = known_labels(y), {label: i for i, label in enumerate(self._labels)}
+        same_length(rows, labels)
         try:
-            codes = np.array([places[label] for label in _labels(rows, y)])
+            codes = np.array([places[label] for label in labels.levels])[labels.values]
         except KeyError as error:
             raise FewbitsError(f"y has the label {error}, which fit did not see") from None
         return np.asarray(codes[:, None] == np.arange(len(places)))
 
     def _score(self, predicted: Array, targets: Array) -> float:
         return float(np.mean(predicted.argmax(1) == targets.argmax(1)))
-
-
-def _labels(rows: Array, y: Any) -> list[Any]:
-    if y is None:
-        raise FewbitsError("a classifier needs the labels y")
-    column = as_column(y.detach().cpu().numpy() if isinstance(y, torch.Tensor) else y)
-    same_length(rows, column)
-    if column.missing.any():
-        raise FewbitsError("y has missing labels; drop those rows")
-    return column.to_list()
 
 
 @dataclasses.dataclass(eq=False)

@@ -1,11 +1,13 @@
 """The encoder and decoder around a bottleneck layer, their training and their evaluation."""
 
+import copy
 import itertools
 import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from fewbits.bottleneck.layer import BottleneckLayer, torch
+from fewbits.bottleneck.layer import BottleneckLayer
+from fewbits.bottleneck.pytorch import torch
 from fewbits.core.errors import FewbitsError
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Progress
@@ -18,6 +20,10 @@ CONTRAST_ROWS = 512
 # Small sets are encoded several times over, up to this many draws in all.
 _DRAWS = 4096
 _PAIR_CELLS = 2**22
+
+# With no `epochs`: the steps and the fewest passes to take, and the rows that judge each pass.
+_STEPS, _LEAST_EPOCHS = 1000, 10
+_JUDGING_SHARE, _FEWEST_JUDGES, _MOST_JUDGES = 0.15, 5, 4096
 
 
 class Network(torch.nn.Module):
@@ -32,11 +38,11 @@ class Network(torch.nn.Module):
     ) -> None:
         super().__init__()
         self.likelihood = likelihood
-        # Built empty and filled from `generator`, so that the user's own random stream is untouched.
+        # Built empty and filled from `generator`, which leaves the user's random stream alone.
         with torch.device("meta"):
             self.encoder = torch.nn.Sequential(*_hidden(encoder_widths))
             self.bottleneck = BottleneckLayer(encoder_widths[-1], decoder_widths[0])
-            last = torch.nn.Linear(*decoder_widths[-2:])
+            last = torch.nn.Linear(decoder_widths[-2], decoder_widths[-1])
             self.decoder = torch.nn.Sequential(*_hidden(decoder_widths[:-1]), last)
         for module in self.modules():
             if isinstance(module, torch.nn.Linear):
@@ -74,10 +80,10 @@ def _hidden(widths: Sequence[int]) -> list[torch.nn.Module]:
 
 
 class Schedule(NamedTuple):
-    """How to train."""
+    """How to train. With no `epochs`, a share of the rows picks the best one."""
 
     beta: float
-    epochs: int
+    epochs: int | None
     batch_size: int
     learning_rate: float
 
@@ -90,26 +96,46 @@ def train(
     generator: torch.Generator,
     progress: Progress | None,
 ) -> None:
-    """Minimise distortion + β·rate with Adam, at a learning rate that decays as a cosine."""
+    """Minimise distortion + β·rate with Adam, at a learning rate that decays as a cosine.
+
+    The rows must come in random order.
+    """
+
+    def loss_on(rows: torch.Tensor | slice, noise: torch.Generator) -> torch.Tensor:
+        outputs = network.decoder(network.encode(inputs[rows], noise))
+        distortion = -network.log_likelihood(outputs, targets[rows]).mean()
+        return distortion + schedule.beta * network.bottleneck.rate
+
+    judges = 0 if schedule.epochs else min(int(len(inputs) * _JUDGING_SHARE), _MOST_JUDGES)
+    batches = math.ceil((len(inputs) - judges) / schedule.batch_size)
+    epochs = schedule.epochs or max(_LEAST_EPOCHS, _STEPS // batches)
     optimizer = torch.optim.Adam(network.parameters(), fused=inputs.device.type in ("cpu", "cuda"))
-    batches = math.ceil(len(inputs) / schedule.batch_size)
-    for epoch in range(schedule.epochs):
-        order = torch.randperm(len(inputs), generator=generator, device=inputs.device)
-        for step, batch in enumerate(order.tensor_split(batches), epoch * batches):
-            decay = (1 + math.cos(math.pi * step / (schedule.epochs * batches))) / 2
+    best_loss, best_weights = math.inf, None
+    for epoch in range(epochs):
+        order = torch.randperm(len(inputs) - judges, generator=generator, device=inputs.device)
+        for step, batch in enumerate((order + judges).tensor_split(batches), epoch * batches):
+            decay = (1 + math.cos(math.pi * step / (epochs * batches))) / 2
             optimizer.param_groups[0]["lr"] = schedule.learning_rate * decay
-            with torch.enable_grad():
-                outputs = network.decoder(network.encode(inputs[batch], generator))
-                distortion = -network.log_likelihood(outputs, targets[batch]).mean()
-                loss = distortion + schedule.beta * network.bottleneck.rate
             optimizer.zero_grad()
+            with torch.enable_grad():
+                loss = loss_on(batch, generator)
             torch.autograd.backward(loss)
             optimizer.step()
             checkpoint()
         if not loss.isfinite():
             raise FewbitsError("training diverged; lower learning_rate")
+        if judges >= _FEWEST_JUDGES:
+            # Every epoch is judged under the same noise.
+            with torch.no_grad():
+                judged = loss_on(
+                    slice(judges), torch.Generator(inputs.device).manual_seed(0)
+                ).item()
+            if judged < best_loss:
+                best_loss, best_weights = judged, copy.deepcopy(network.state_dict())
         if progress:
-            progress(epoch + 1, schedule.epochs)
+            progress(epoch + 1, epochs)
+    if best_weights:
+        network.load_state_dict(best_weights)
 
 
 @torch.no_grad()
@@ -128,7 +154,7 @@ def measure(
         order = torch.randperm(len(inputs), generator=generator, device=inputs.device)
         for rows in order.tensor_split(math.ceil(len(inputs) / CONTRAST_ROWS)):
             outputs = network.decoder(network.encode(inputs[rows], generator))
-            parts = targets[rows, None].split(at_once)
+            parts = torch.split(targets[rows, None], at_once)
             pairs = torch.cat([network.log_likelihood(outputs, part) for part in parts])
             own = pairs.diagonal()
             relevance = own - pairs.logsumexp(1) + math.log(len(rows))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
@@ -10,6 +12,8 @@ from fewbits.core.units import Unit
 DEFAULT_POINTS = 50
 # The share of I(X;Y) that the smallest β of a default grid keeps, at least.
 DEFAULT_REACH = 0.995
+# The default grid where X says nothing about Y.
+FLAT_GRID = np.geomspace(0.01, 1, DEFAULT_POINTS)
 
 
 @frozen

@@ -14,8 +14,8 @@ import numpy as np
 
 from fewbits.bottleneck.bounds import Trajectory
 from fewbits.bottleneck.checks import one_number, same_length
-from fewbits.bottleneck.joint import entropy, labels_of
-from fewbits.bottleneck.layer import torch
+from fewbits.bottleneck.joint import entropy, known_labels
+from fewbits.bottleneck.pytorch import torch
 from fewbits.core.errors import FewbitsError, one_of, whole_number
 from fewbits.core.types import Array, Rng
 from fewbits.core.units import LN2
@@ -44,11 +44,9 @@ class PlaneRecorder:
     ) -> None:
         self._module, self._noise = module, one_number("noise", noise)
         self._inputs = x if isinstance(x, torch.Tensor) else torch.tensor(np.asarray(x))
-        labels = labels_of("y", y.cpu().numpy() if isinstance(y, torch.Tensor) else y, bins)
+        labels = known_labels(y, bins)
         same_length(self._inputs, labels)
         whole_number("the number of rows", len(labels), 2, MAX_ROWS)
-        if labels.missing.any():
-            raise FewbitsError("y has missing labels; drop those rows")
         self._labels = torch.tensor(labels.values)
         self._ceiling = entropy(np.bincount(labels.values))
         named = dict(module.named_modules())
@@ -71,7 +69,9 @@ class PlaneRecorder:
             raise FewbitsError("nothing is recorded yet; call record() during training")
         names = tuple(dict.fromkeys(name for record in self._records for name in record))
         absent = np.full((2, 3), np.nan)
-        bits = np.array([[each.get(name, absent) for name in names] for each in self._records]) / LN2
+        bits = (
+            np.array([[each.get(name, absent) for name in names] for each in self._records]) / LN2
+        )
         return Trajectory(
             layers=names,
             steps=np.array(self._steps),
@@ -97,7 +97,9 @@ class PlaneRecorder:
 
         inputs = self._inputs
         if (weights := next(self._module.parameters(), None)) is not None:
-            inputs = inputs.to(weights.device, weights.dtype if inputs.is_floating_point() else None)
+            inputs = inputs.to(
+                weights.device, weights.dtype if inputs.is_floating_point() else None
+            )
         with contextlib.ExitStack() as undo, torch.no_grad():
             for layer in self._module.modules():
                 undo.callback(setattr, layer, "training", layer.training)

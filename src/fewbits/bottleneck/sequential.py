@@ -16,8 +16,8 @@ from fewbits.core.parallel import checkpoint
 from fewbits.core.simd import load, prefetch, store
 from fewbits.core.types import Array
 
-# `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n). Most cells of a sparse
-# table are 1, and the last two spare them any logarithm. The last y is for n[z].
+# `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n). Most cells of a
+# sparse table are 1, and the last two spare them any logarithm. The last y is for n[z].
 _COUNT, _TERM, _ONE_MORE, _ONE_FEWER = range(4)
 
 _MAX_SWEEPS = 50

@@ -13,7 +13,10 @@ from fewbits.cli.work import working
 def command(
     file: Annotated[Path, Argument(help="A table: CSV, Parquet or a workbook.")],
     input_name: Annotated[
-        str, Option("--input", metavar="COLUMN", help="The column to group: a name, or a number from 1.")
+        str,
+        Option(
+            "--input", metavar="COLUMN", help="The column to group: a name, or a number from 1."
+        ),
     ],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to keep information about.")],
     clusters: Annotated[

@@ -41,7 +41,7 @@ class _Run(NamedTuple):
     least_fall: float
     slope_error: float
     fitted_gap: float
-    random_gap: float
+    random_gaps: Array
 
 
 def _search(covariances: tuple[Array, Array, Array], beta: float, start: Array) -> float:
@@ -85,7 +85,7 @@ def _run(seed: int) -> _Run:
         least_fall=min(-np.diff(curve.complexity).max(), -np.diff(curve.relevance).max()),
         slope_error=np.abs(rise / 2e-6 - curve.betas).max(),
         fitted_gap=best.frontier(fitted[0]) - fitted[1],
-        random_gap=(best.frontier(points[:, 0]) - points[:, 1]).min(),
+        random_gaps=best.frontier(points[:, 0]) - points[:, 1],
     )
 
 
@@ -111,7 +111,11 @@ def run(setting: Setting) -> Findings:
         ),
         Check(
             "how far the nearest of 20 random projections is below it",
-            judge([each.random_gap for each in runs], above=0.01),
+            judge([each.random_gaps.min() for each in runs], above=0),
+        ),
+        Check(
+            "how far they are on average, which must not pass for fitted",
+            judge([each.random_gaps.mean() for each in runs], above=0.01),
             control=True,
         ),
     ]

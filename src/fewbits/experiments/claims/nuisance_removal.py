@@ -107,7 +107,9 @@ def run(setting: Setting) -> Findings:
         ax.set(xlabel="β", ylim=(0, 1.05))
         ax.legend()
 
-    rows = [(f"{beta:g}", *(f"{v:.3f}" for v in row)) for beta, row in zip(_BETAS, means, strict=True)]
+    rows = [
+        (f"{beta:g}", *(f"{v:.3f}" for v in row)) for beta, row in zip(_BETAS, means, strict=True)
+    ]
     blocks: list[Block] = [
         Grid("Means over the runs", ("β", *_MEASURES), rows, text_columns=0),
         Chart("What Z keeps as β grows", draw_means),

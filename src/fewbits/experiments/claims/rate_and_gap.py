@@ -1,8 +1,9 @@
 """On real data, a lower rate goes with a smaller gap between test and training error.
 
-Each run trains classifiers at several β on 300 of scikit-learn's 1,797 digits, and tests them on the
-rest. The error is that of `predict`, and the loss is −log₂ q(y|z) on draws of Z. The curves take the
-rate as I(Z;X). Xu and Raginsky's is drawn for its shape only: it needs I(S;W), which is not measured.
+Each run trains classifiers at several β on 300 of scikit-learn's 1,797 digits, and tests them on
+the rest. The error is that of `predict`, and the loss is −log₂ q(y|z) on draws of Z. The curves
+take the rate as I(Z;X). Xu and Raginsky's is drawn for its shape only: it needs I(S;W), which is
+not measured.
 """
 
 from __future__ import annotations
@@ -38,7 +39,9 @@ def _run(x: Array, y: Array, epochs: int, seed: int) -> Array:
         model = BottleneckClassifier(beta, hidden=(64,), epochs=epochs, holdout=0, rng=seed)
         seen = model.fit(x[train], y[train]).evaluate(x[train], y[train])
         new = model.evaluate(x[test], y[test])
-        rows.append((new.rate, seen.score - new.score, new.distortion - seen.distortion, 1 - new.score))
+        rows.append(
+            (new.rate, seen.score - new.score, new.distortion - seen.distortion, 1 - new.score)
+        )
     return np.array(rows)
 
 

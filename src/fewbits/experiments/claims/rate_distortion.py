@@ -1,7 +1,7 @@
 """A β-VAE trades rate for distortion: each step up in β lowers the first and raises the second.
 
-Each run fits a β-VAE at several β to scikit-learn's digits, in black and white, and measures it on a
-held-out fifth of them. Rate plus distortion bounds the bits that an image costs. At the highest β
+Each run fits a β-VAE at several β to scikit-learn's digits, in black and white, and measures it on
+a held-out fifth of them. Rate plus distortion bounds the bits that an image costs. At the highest β
 the code should be empty, which leaves the cost of coding each pixel on its own.
 """
 
@@ -46,7 +46,10 @@ def run(setting: Setting) -> Findings:
     independent = np.array([bits for _, bits in runs])
     checks = [
         Check("the least fall in rate, bits", judge(-np.diff(rates, axis=0).max(0), above=0)),
-        Check("the least rise in distortion, bits", judge(np.diff(distortions, axis=0).min(0), above=0)),
+        Check(
+            "the least rise in distortion, bits",
+            judge(np.diff(distortions, axis=0).min(0), above=0),
+        ),
         Check(
             f"distortion at β = {_BETAS[-1]} minus the bits of independent pixels",
             compare(distortions[-1], independent, claim="equal", margin=1),

@@ -24,10 +24,13 @@ def _sweep_page(sweep: Sweep) -> Page:
     def draw_points(ax: Axes) -> None:
         order = np.argsort(sweep.betas)
         values = sweep.rate, sweep.relevance, sweep.relevance_error, sweep.rate_error
-        ax.errorbar(*np.array(values)[:, order], fmt="o-", markersize=4)
+        x, y, upward, across = np.array(values)[:, order]
+        ax.errorbar(x, y, upward, across, "o-", markersize=4)
         for rank, i in enumerate(order):
             place, offset = (sweep.rate[i], sweep.relevance[i]), (4, 7 if rank % 2 else -13)
-            ax.annotate(f"β = {sweep.betas[i]:.2g}", place, offset, textcoords="offset points", size=8)
+            ax.annotate(
+                f"β = {sweep.betas[i]:.2g}", place, offset, textcoords="offset points", size=8
+            )
         ax.set(xlabel="rate ≥ I(Z;X), bits", ylabel="relevance ≤ I(Z;Y), bits")
         ax.set(xlim=(0, 1.12 * sweep.rate.max()), ylim=(0, 1.15 * sweep.relevance.max() or 1))
 
@@ -80,6 +83,10 @@ def _trajectory_page(path: Trajectory) -> Page:
         f"Z is a layer's output plus noise of standard deviation {path.noise:g}, on {path.rows:,} "
         "rows. Each path ends at a large dot, whose bars are the bounds.",
         Chart(PLANE, draw),
-        Grid(f"Bits at step {path.steps[-1]:g}", ("layer", "I(Z;X)", "bounds", "I(Z;Y)", "bounds"), rows),
+        Grid(
+            f"Bits at step {path.steps[-1]:g}",
+            ("layer", "I(Z;X)", "bounds", "I(Z;Y)", "bounds"),
+            rows,
+        ),
     ]
     return Page("Layers in the information plane", blocks)

@@ -33,7 +33,9 @@ def _fit_page(fit: GaussianFit) -> Page:
     blocks: list[Block] = [
         Chart(PLANE, lambda ax: draw_plane(ax, fit.curve(fit.beta))),
         Grid("The strongest directions", ("direction", "correlation", "critical β", "state"), rows),
-        against("β", whole.betas, {"I(Z;X)": whole.complexity, "I(Z;Y)": whole.relevance}, fit.unit),
+        against(
+            "β", whole.betas, {"I(Z;X)": whole.complexity, "I(Z;Y)": whole.relevance}, fit.unit
+        ),
     ]
     conclusion = (
         f"Z holds {fit.complexity:.4g} {fit.unit} about X, and {fit.relevance:.4g} of the "

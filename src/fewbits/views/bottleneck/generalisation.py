@@ -49,12 +49,14 @@ def _page(curves: GapCurves) -> Page:
     sizes = np.geomspace(max(n / 100, 1), n * 100, 120)
     rows = [(name, f"{gap:.6g}") for name, gap in _gaps(curves, bits, n).items()]
     blocks: list[Block] = [
-        Grid(f"At I = {bits:g} bits, n = {n:,.0f} and δ = {curves.delta:g}", ("curve", "gap"), rows),
+        Grid(
+            f"At I = {bits:g} bits, n = {n:,.0f} and δ = {curves.delta:g}", ("curve", "gap"), rows
+        ),
         Chart(f"Against I, at n = {n:,.0f}", lambda ax: draw_gaps(ax, curves, informations, n)),
         Chart(f"Against n, at I = {bits:g} bits", lambda ax: draw_gaps(ax, curves, bits, sizes)),
     ]
     conclusion = (
-        "The 2^I forms are conjectures about I(Z;X). Only Xu and Raginsky's bound is proven, and it "
-        "is about I(S;W), between the training set and the weights."
+        "The 2^I forms are conjectures about I(Z;X). Only Xu and Raginsky's bound is proven, and "
+        "it is about I(S;W), between the training set and the weights."
     )
     return Page("Generalisation curves", blocks, conclusion)

@@ -24,7 +24,9 @@ def sketch(curve: Curve, complexity: float, relevance: float) -> str:
         canvas[row_of(height), column] = "*"
     canvas[row_of(relevance), round(complexity / right * _WIDTH)] = "O"
     ticks = {0: f"{curve.ceiling:.3g}", _HEIGHT: "0"}
-    rows = [f"{ticks.get(i, ''):>{_MARGIN}} |{''.join(row)}".rstrip() for i, row in enumerate(canvas)]
+    rows = [
+        f"{ticks.get(i, ''):>{_MARGIN}} |{''.join(row)}".rstrip() for i, row in enumerate(canvas)
+    ]
     indent = " " * (_MARGIN + 1)
     return "\n".join(
         [

@@ -1,0 +1,80 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+from fewbits import FewbitsError, bottleneck_clusters
+from naive import bottleneck as naive
+
+
+def planted(rng, rows=6000):
+    """Thirty inputs in three families, and whether an event happened."""
+    x = rng.integers(30, size=rows)
+    return x, rng.random(rows) < np.array([0.1, 0.5, 0.9])[x % 3]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_tables_get_the_best_partition(seed):
+    table = np.random.default_rng(seed).poisson(1.5, size=(7, 5))
+    found = bottleneck_clusters(table, 3)
+    assert found.relevance == pytest.approx(naive.every_partition(table, 3)[:, 1].max())
+    point = naive.plane_point(table, np.eye(3)[found.labels])
+    assert (found.complexity, found.relevance) == pytest.approx(point)
+    assert found.ceiling == pytest.approx(naive.information(table))
+
+
+@pytest.mark.parametrize("scale", [1, 0.37])
+def test_no_single_move_improves_a_sparse_clustering(scale):
+    table = scale * np.random.default_rng(0).poisson(0.4, size=(60, 25))
+    table[7] = 0
+    found = bottleneck_clusters(scipy.sparse.csr_array(table), 11, restarts=2)
+    assert found.labels[7] == -1
+    assert sorted(row for group in found.groups for row in group) == [*range(7), *range(8, 60)]
+    assert np.isnan(found.heldout) == (scale != 1)
+    for row, group in np.ndindex(60, 11):
+        moved = found.labels.copy()
+        moved[row] = group
+        assert naive.information(np.eye(11)[moved].T @ table) <= found.relevance + 1e-9
+
+
+def test_planted_groups_are_counted_found_and_scored():
+    x, y = planted(np.random.default_rng(0))
+    found = bottleneck_clusters(x=x, y=y)
+    assert sorted(map(sorted, found.groups)) == [list(range(i, 30, 3)) for i in range(3)]
+    truth = naive.information([[1, 9], [5, 5], [9, 1]])
+    assert found.heldout == pytest.approx(truth, abs=3 * found.heldout_error)
+    assert 0.005 < found.heldout_error < 0.015
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_shuffled_target_shows_no_information(seed):
+    x, y = np.random.default_rng(seed).integers([150, 4], size=(1500, 2)).T
+    found = bottleneck_clusters(x=x, y=y, k=5)
+    assert found.relevance > 0.1
+    assert found.heldout == 0
+    assert len(bottleneck_clusters(x=x, y=y).groups) == 1
+
+
+def test_names_and_workers_change_nothing():
+    x, y = planted(np.random.default_rng(1), 400)
+    plain = bottleneck_clusters(x=x, y=y, k=4)
+    with ThreadPoolExecutor(3) as pool:
+        other = bottleneck_clusters(x=2**60 - x, y=np.where(y, "a", "b"), k=4, executor=pool)
+    assert (other.relevance, other.heldout) == (plain.relevance, plain.heldout)
+    assert other.groups == tuple(tuple(2**60 - name for name in group) for group in plain.groups)
+
+
+def test_a_crosstab_names_its_rows():
+    table = pd.DataFrame([[9, 1], [1, 19], [8, 1]], index=["a", "b", "c"])
+    assert bottleneck_clusters(table, 2).groups == (("b",), ("a", "c"))
+
+
+def test_impossible_requests_are_refused():
+    with pytest.raises(FewbitsError, match="from 1 to 2"):
+        bottleneck_clusters([[1, 2], [0, 0], [3, 1]], 3)
+    with pytest.raises(FewbitsError, match="give k"):
+        bottleneck_clusters([[0.1, 0.2], [0.3, 0.4]])
+    with pytest.raises(FewbitsError, match="ask for fewer"):
+        bottleneck_clusters(scipy.sparse.eye_array(10_000), 5000)
