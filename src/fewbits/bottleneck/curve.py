@@ -60,13 +60,17 @@ def bottleneck_curve(
         found.append(finest)
         if deterministic:
             solve = Deterministic(cells, table).solutions
+
+        def explore(betas: Array) -> None:
+            rising = np.unique(betas[betas < 1])
+            for done, solution in enumerate(solve(rising), 1):
+                found.append(solution)
+                if progress:
+                    progress(done, len(rising))
+
         if grid is None:
-            grid = _default_grid(solve, found)
-        rising = np.unique(grid[grid < 1])
-        for done, solution in enumerate(solve(rising), 1):
-            found.append(solution)
-            if progress:
-                progress(done, len(rising))
+            grid = _default_grid(explore, found)
+        explore(grid)
     elif grid is None:
         grid = FLAT_GRID.copy()
     best = [found[index] for index in _winners(found, grid)]
@@ -88,13 +92,13 @@ def _winners(found: list[Solution], betas: Array) -> Array:
     return np.array([np.argmax(relevance - beta * complexity) for beta in betas])
 
 
-def _default_grid(solve: Callable[[Array], Iterator[Solution]], found: list[Solution]) -> Array:
-    """Find both ends of the curve by a coarse pass, whose solutions are added to `found`."""
+def _default_grid(explore: Callable[[Array], None], found: list[Solution]) -> Array:
+    """Find both ends of the curve by a coarse pass, which `explore` adds to `found`."""
     finest = found[-1]
     # Whatever beats Z = X at this β keeps the share DEFAULT_REACH.
     safe = (1 - DEFAULT_REACH) * finest.relevance / finest.complexity
     ladder = np.geomspace(safe, 1, math.ceil(math.log(1 / safe, _PILOT_RATIO)) + 1)
-    found += solve(ladder[:-1])
+    explore(ladder)
     kept = np.array([found[index].relevance for index in _winners(found, ladder)])
     low = ladder[kept >= DEFAULT_REACH * finest.relevance].max(initial=safe)
     return np.geomspace(low, ladder[kept == 0].min(initial=1), DEFAULT_POINTS)

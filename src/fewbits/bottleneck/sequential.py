@@ -42,11 +42,12 @@ def refine(
     tallies = _aligned_zeros((cells.width + 1, 4, padded(groups)))
     rows = (cells.starts, cells.columns, cells.counts)
     totals = _tally(*rows, labels, tallies, groups)
-    calls = 1 + len(cells.counts) * padded(groups) // _WORK
+    rows_a_call = 1 + len(labels) * _WORK // (len(cells.counts) * padded(groups))
     least_gain = _ROUNDING * totals.sum()
     for _ in range(_MAX_SWEEPS):
-        moves = 0
-        for order in np.array_split(rng.permutation(len(labels)), calls):
+        moves, shuffled = 0, rng.permutation(len(labels))
+        for first in range(0, len(labels), rows_a_call):
+            order = shuffled[first : first + rows_a_call]
             moves += _sweep(*rows, totals, order, labels, tallies, groups, beta, least_gain)
             checkpoint()
         if moves <= unsettled * len(labels):

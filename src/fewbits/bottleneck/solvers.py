@@ -1,7 +1,6 @@
 """Encoders of a small dense table, found from the finest to the coarsest as β rises."""
 
 import functools
-import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -80,40 +79,53 @@ class Deterministic:
     """Greedy merges give nested partitions. At each β, sequential moves improve the best one."""
 
     def __init__(self, cells: Cells, joint: Array) -> None:
-        self.cells = cells
-        self.nested = [hard_solution(cells, labels) for labels in _nested(joint)]
-        self.complexity, self.relevance = np.array([each[:2] for each in self.nested]).T
+        self.cells, self.rng = cells, np.random.default_rng(0)
+        self.nested, self.saved, self.lost = map(np.array, zip(*_nested(joint), strict=True))
 
     def solutions(self, betas: Array) -> Iterator[Solution]:
-        for beta in betas.tolist():
-            start = self.nested[np.argmax(self.relevance - beta * self.complexity)].encoder()
-            rng = np.random.default_rng(0)
-            labels = refine(self.cells, start.argmax(1), start.shape[1], rng, beta=beta)
-            yield hard_solution(self.cells, labels)
+        """One for each of the rising `betas`."""
+        levels = (betas[:, None] * self.saved - self.lost).argmax(1)
+        for level in np.unique(levels):
+            start = np.unique(self.nested[level], return_inverse=True)[1]
+            found = functools.cache(functools.partial(self._refine, start))
+            prices = betas[levels == level].tolist()
+            # A move's gain is linear in β, so a partition that holds at both ends holds between.
+            if (found(prices[0]) == start).all() and (found(prices[-1]) == start).all():
+                yield from [hard_solution(self.cells, start)] * len(prices)
+            else:
+                yield from (hard_solution(self.cells, found(beta)) for beta in prices)
+
+    def _refine(self, start: Array, beta: float) -> Array:
+        return refine(self.cells, start, int(start.max()) + 1, self.rng, beta=beta)
 
 
-def _nested(joint: Array) -> Iterator[Array]:
-    """Labels from Z = X down to one group, by the merge that loses least for each bit it saves."""
-    groups, weights = joint.copy(), joint.sum(1)
-    terms = plogp(groups).sum(1)
-    labels = np.arange(len(joint))
+def _nested(joint: Array) -> Iterator[tuple[Array, float, float]]:
+    """Labels from Z = X down to one group, with the H(Z) saved and the I(Z;Y) lost so far.
 
-    def prices(a: int) -> Array:
-        saved = plogp(weights + weights[a]) - plogp(weights) - plogp(weights[a])
-        lost = saved - (plogp(groups + groups[a]).sum(1) - terms - terms[a])
-        open_to_a = labels == np.arange(len(joint))
-        open_to_a[a] = False
-        return np.where(open_to_a, lost / np.maximum(saved, 1e-300), math.inf)
+    Each merge is the one that loses least for what it saves.
+    """
+    # A group's row is q(z, y) and then q(z). Signed sums of p·ln p give −H(Z) and H(Y|Z).
+    groups = np.column_stack([joint, joint.sum(1)])
+    signs = np.zeros((groups.shape[1], 2))
+    signs[:-1, 1], signs[-1] = -1, 1
+    terms, labels = plogp(groups) @ signs, np.arange(len(joint))
+    first, merged = terms.sum(0), np.zeros(len(joint), bool)
+    prices = np.full((len(joint), len(joint)), np.inf)
 
-    pairs = np.array([prices(a) for a in range(len(joint))])
-    yield labels
+    def reprice(a: int, others: Array) -> None:
+        saved, lost = (plogp(groups[others] + groups[a]) @ signs - terms[others] - terms[a]).T
+        prices[a, others] = prices[others, a] = lost / np.maximum(saved, 1e-300)
+
+    for a in range(1, len(joint)):
+        reprice(a, labels[:a])
+    yield labels, 0.0, 0.0
     for _ in range(len(joint) - 1):
-        a, b = divmod(int(pairs.argmin()), len(joint))
+        a, b = divmod(int(prices.argmin()), len(joint))
         labels = np.where(labels == b, a, labels)
         groups[a] += groups[b]
-        weights[a] += weights[b]
-        terms[a] = plogp(groups[a]).sum()
-        pairs[a] = pairs[:, a] = prices(a)
-        pairs[b] = pairs[:, b] = math.inf
+        terms[a], terms[b], merged[b] = plogp(groups[a]) @ signs, 0, True
+        prices[b] = prices[:, b] = np.inf
+        reprice(a, np.flatnonzero(~merged & (labels != a)))
         checkpoint()
-        yield labels
+        saved, lost = terms.sum(0) - first
+        yield labels, saved, lost

@@ -3,6 +3,7 @@
 X is (S, N) under a random rotation, with S ~ N(0, 1) and N ~ N(0, 1.5²), and the label is the sign
 of S. A classifier with a two-dimensional code learns from 2,000 rows at each β. Draws of Z on 2,000
 new rows give the multiple correlations, and Cohen's d along the best axis between the classes.
+Accuracy is that of `predict`, which reads the mean of Z; beside it is that of one draw.
 """
 
 from __future__ import annotations
@@ -23,7 +24,14 @@ if TYPE_CHECKING:
 
 _BETAS = (1e-5, 1e-3, 0.02, 0.2)
 _ROWS = 2000
-_MEASURES = ("correlation with S", "correlation with N", "accuracy", "Cohen's d", "rate, bits")
+_MEASURES = (
+    "correlation with S",
+    "correlation with N",
+    "accuracy",
+    "of a draw",
+    "Cohen's d",
+    "rate, bits",
+)
 
 
 class _Fit(NamedTuple):
@@ -57,8 +65,9 @@ def _fit(seed: int, beta: float, epochs: int, shuffled: bool = False) -> _Fit:
     axis = np.linalg.solve(within, apart)
     cohens_d = np.sqrt(apart @ axis)
     correlations = [_correlation(codes, source) for source in sources.T]
-    measures = np.array([*correlations, scored.score, cohens_d, scored.rate])
-    return _Fit(measures, codes, codes @ axis / cohens_d, y)
+    along_axis = (codes - codes.mean(0)) @ axis / cohens_d
+    accuracies = scored.score, np.mean((along_axis > 0) == y)
+    return _Fit(np.array([*correlations, *accuracies, cohens_d, scored.rate]), codes, along_axis, y)
 
 
 def _run(epochs: int, seed: int) -> list[_Fit]:

@@ -75,6 +75,7 @@ def run(setting: Setting) -> Findings:
         bits = np.geomspace(1, 1.2 * rates.max(), 200)
         draw_gaps(ax, generalisation_curves(1, _TRAINING_ROWS), bits, _TRAINING_ROWS)
         ax.set(xscale="log", xlabel="rate, bits")
+        ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
 
     header = ("β", "rate, bits", "error gap", "loss gap, bits", "test error", "additive conjecture")
     rows = [

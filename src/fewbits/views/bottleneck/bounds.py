@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fewbits.bottleneck.bounds import Evaluation, Sweep, Trajectory
-from fewbits.views.bottleneck.plane import PLANE, against, label_plane
+from fewbits.views.bottleneck.plane import PLANE, WIDE_BITS, against, label_plane
 from fewbits.views.pages import Block, Chart, Grid, Page, chart_label, describe
 
 if TYPE_CHECKING:
@@ -32,7 +32,10 @@ def _sweep_page(sweep: Sweep) -> Page:
                 f"β = {sweep.betas[i]:.2g}", place, offset, textcoords="offset points", size=8
             )
         ax.set(xlabel="rate ≥ I(Z;X), bits", ylabel="relevance ≤ I(Z;Y), bits")
-        ax.set(xlim=(0, 1.12 * sweep.rate.max()), ylim=(0, 1.15 * sweep.relevance.max() or 1))
+        if sweep.rate.max() > WIDE_BITS:
+            ax.set_xscale("symlog", linthresh=1)
+        ax.margins(x=0.12)
+        ax.set(xlim=(0, None), ylim=(0, 1.15 * sweep.relevance.max() or 1))
 
     rows = [
         (

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PLANE = "The information plane"
+# Beyond this, an axis of information turns logarithmic.
+WIDE_BITS = 30
 
 _ROWS = 12
 # As shares of the axes: a tangent's half length, and the least distance between two labels.
@@ -90,6 +92,11 @@ def against(name: str, values: Array, lines: dict[str, Array], unit: str) -> Cha
             ax.set_xscale("log")
         else:
             ax.set_xscale("symlog", linthresh=values[values > 0].min(initial=1))
+        ax.xaxis.set_major_formatter("{x:g}")
+        narrow = bool(values.max() < 100 * values.min())
+        ax.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" * (narrow and f"{x:.0e}"[0] in "25"))
+        if max(line.max() for line in lines.values()) > WIDE_BITS:
+            ax.set_yscale("symlog", linthresh=1)
         ax.set(xlabel=name, ylabel=unit, ylim=(0, None))
         ax.legend()
 
