@@ -42,15 +42,16 @@ def arithmetic_decode(stream: bytes, length: int, predictor: Predictor) -> Array
 
 def _code(coder: Coder, message: Array, predictor: Predictor) -> None:
     if not callable(predictor):
-        _code_under(coder, message, predictor)
+        code_under(coder, message, predictor)
         return
     history = message.view()
     history.flags.writeable = False
     for position in range(len(message)):
-        _code_under(coder, message[position : position + 1], predictor(history[:position]))
+        code_under(coder, message[position : position + 1], predictor(history[:position]))
 
 
-def _code_under(coder: Coder, message: Array, probabilities: ArrayLike) -> None:
+def code_under(coder: Coder, message: Array, probabilities: ArrayLike) -> None:
+    """Encode `message`, or decode into it, under one distribution."""
     weights = np.asarray(probabilities, float)
     if weights.ndim != 1 or not 0 < len(weights) <= MAX_ALPHABET:
         raise FewbitsError(f"a prediction must list from 1 to {MAX_ALPHABET:,} probabilities")

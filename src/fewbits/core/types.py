@@ -1,7 +1,7 @@
 """Types that the layers share."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,6 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 
 # A compressor is one call, as `zlib.compress` is.
 Compressor: TypeAlias = Callable[[bytes], bytes]
+
+# Widens a narrow, unsigned or literal integer in a kernel, where `int` would keep its type.
+int64 = cast(Callable[[Any], int], np.int64)

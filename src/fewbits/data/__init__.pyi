@@ -1,3 +1,4 @@
+from . import sources as sources
 from .discretise import bin_events as bin_events
 from .discretise import equal_width_bins as equal_width_bins
 from .discretise import ordinal_patterns as ordinal_patterns

@@ -13,7 +13,7 @@ from fewbits.data import discretise, text_formats
 from fewbits.data.arrays import NPY_MAGIC, parse_arrays
 from fewbits.data.bytes_in import decode_text, read_bytes, suffix_of
 from fewbits.data.labels import Numbered, number
-from fewbits.data.symbols import Symbols, as_symbols, assemble, concatenate, discrete
+from fewbits.data.symbols import Symbols, assemble, concatenate, discrete
 from fewbits.data.table_files import PARQUET_MAGIC, parse_table
 from fewbits.data.table_sequences import sequences_in
 from fewbits.data.text_formats import Found
@@ -97,7 +97,9 @@ def read_symbols(
         found = text_formats.parse_text(text, format, decimal=decimal, keep_case=keep_case)
     symbols, binned = _symbols(found, bins, binning, events)
     reading = f"{source} {found.how}{binned}"
-    return dataclasses.replace(as_symbols(symbols), names=found.names, reading=reading)
+    if len(symbols) == 0:
+        raise FewbitsError(f"there are no symbols, only gaps, in {reading}")
+    return dataclasses.replace(symbols, names=found.names, reading=reading)
 
 
 def _format_of(data: bytes, path: PathLike) -> str:

@@ -16,6 +16,8 @@ from fewbits.data.tables import Column
 
 MAX_SYMBOLS = 2**31 - 1
 
+_SLICE = 1 << 22
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Symbols:
@@ -50,6 +52,23 @@ class Symbols:
             f" in {counted(len(self.lengths), 'sequence')}"
             + (f", with {counted(gaps, 'gap')}" if gaps else "")
         )
+
+    def frequencies(self) -> Array:
+        """How often each label occurs."""
+        # In slices, because counting widens the codes to eight bytes.
+        slices = (self.codes[at : at + _SLICE] for at in range(0, len(self), _SLICE))
+        return sum(
+            (np.bincount(each, minlength=len(self.alphabet)) for each in slices), np.zeros(1, int)
+        )
+
+    def head(self, count: int) -> "Symbols":
+        """The first `count` symbols, with their breaks but without the gaps' lengths."""
+        if count >= len(self):
+            return self
+        bounds, runs = (
+            np.append(edges[edges < count], count) for edges in (self.bounds, self.runs)
+        )
+        return Symbols(self.codes[:count], self.alphabet, bounds, runs, np.diff(bounds))
 
     def with_gaps(self) -> Array:
         """The codes of all sequences end to end, with −1 at the gaps."""

@@ -1,0 +1,154 @@
+"""The KT and context-tree codes, a symbol at a time, through the arithmetic coder."""
+
+import math
+
+import numpy as np
+
+from fewbits.coding.coder import Coder, code_choice, encoder
+from fewbits.core.jit import kernel, step
+from fewbits.core.types import Array, Progress, int64
+from fewbits.core.units import LN2
+from fewbits.data.symbols import Symbols
+from fewbits.sequences.dirichlet import KT
+from fewbits.sequences.memory import (
+    COUNT,
+    TALLY,
+    VISITS,
+    Memory,
+    find,
+    forget,
+    run_in_slices,
+    tally,
+)
+from fewbits.sequences.weighting import prior_bits
+
+
+def code_mixture(
+    coder: Coder,
+    data: Symbols,
+    depth: int,
+    *,
+    tree: bool,
+    separate: bool = False,
+    alpha: float = KT,
+    progress: Progress | None = None,
+) -> Array:
+    """Encode `data.codes`, or decode into them, and return the bits of each symbol.
+
+    A Markov chain is the tree mixture in which every node is sure to split.
+    """
+    size, surprise = len(data.alphabet), np.empty(len(data))
+    leaf, split = prior_bits(size)
+    prior_odds = (split - leaf) * LN2 if tree else -math.inf
+    fresh = np.isin(data.runs, data.bounds if separate else 0)
+
+    def work(memory: Memory, start: int, stop: int) -> None:
+        run = int(data.runs.searchsorted(start, "right")) - 1
+        _code(
+            coder,
+            memory,
+            data.codes,
+            data.runs[run:],
+            fresh[run:],
+            start,
+            stop,
+            size,
+            alpha,
+            prior_odds,
+            surprise,
+        )
+
+    run_in_slices(size, depth, len(data), work, progress)
+    return surprise
+
+
+def tree_surprise(data: Symbols, depth: int, *, separate: bool = False) -> Array:
+    """The bits that the tree mixture spends on each symbol."""
+    return code_mixture(encoder(0), data, depth, tree=True, separate=separate)
+
+
+@kernel
+def _code(
+    coder: Coder,
+    memory: Memory,
+    codes: Array,
+    runs: Array,
+    fresh: Array,
+    start: int,
+    stop: int,
+    size: int,
+    alpha: float,
+    prior_odds: float,
+    surprise: Array,
+) -> None:
+    """A node's value is the log-odds that it is a leaf, less the prior's."""
+    nodes, path = memory.nodes, memory.path
+    leaf_chance, weights = np.empty(len(path)), np.empty(len(path))
+    branches, counts = np.empty(len(path), np.int64), np.empty(len(path), np.int64)
+    tally_from = 0 if prior_odds > -math.inf else len(path)
+    run = 0
+    for position in range(start, stop):
+        run += position == runs[run + 1]
+        if position == runs[run] and fresh[run]:
+            forget(memory)
+        last = find(memory, codes, position, position - runs[run], tally_from) - 1
+        top, reach = min(tally_from, last), 1.0
+        for depth in range(top, last + 1):
+            node = path[depth]
+            odds_against = 0.0 if depth == last else math.exp(-prior_odds - memory.values[node])
+            leaf_chance[depth] = 1 / (1 + odds_against)
+            weights[depth] = reach * leaf_chance[depth] / (nodes[node, VISITS] + size * alpha)
+            reach *= 1 - leaf_chance[depth]
+            branches[depth] = nodes[node, TALLY]
+        symbol = int64(codes[position])
+        symbol = _code_bits(
+            coder, memory, symbol, size, alpha, top, last, weights, branches, counts
+        )
+        codes[position] = symbol
+        mixed = 1.0
+        for depth in range(last, top - 1, -1):
+            node = path[depth]
+            own = (counts[depth] + alpha) / (nodes[node, VISITS] + size * alpha)
+            if depth < last:
+                memory.values[node] += math.log(own / mixed)
+            mixed = own if depth == last else mixed + leaf_chance[depth] * (own - mixed)
+            if nodes[node, VISITS]:
+                tally(memory, node, symbol)
+        for depth in range(last + 1):
+            nodes[path[depth], VISITS] += 1
+        surprise[position] = 0.0 - math.log2(mixed)
+
+
+@step
+def _code_bits(
+    coder: Coder,
+    memory: Memory,
+    symbol: int,
+    size: int,
+    alpha: float,
+    top: int,
+    last: int,
+    weights: Array,
+    branches: Array,
+    counts: Array,
+) -> int:
+    """Code a symbol bit by bit under the path's mixture, and leave its count at each node."""
+    low = 0
+    for place in range(memory.digit_bits - 1, -1, -1):
+        half = 1 << place
+        zeros, ones = min(half, size - low), min(half, size - low - half)
+        bit = 0
+        if ones > 0:
+            weight_of_zero = weight_of_one = 0.0
+            for depth in range(top, last + 1):
+                branch = branches[depth]
+                weight_of_zero += weights[depth] * (memory.branches[branch, COUNT] + alpha * zeros)
+                weight_of_one += weights[depth] * (
+                    memory.branches[branch, COUNT + 1] + alpha * ones
+                )
+            bit = code_choice(coder, (symbol >> place) & 1, weight_of_zero, weight_of_one)
+        low += bit * half
+        for depth in range(top, last + 1):
+            counts[depth] = memory.branches[branches[depth], COUNT + bit]
+            branches[depth] = memory.branches[branches[depth], bit]
+    return low
