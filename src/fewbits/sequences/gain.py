@@ -1,0 +1,89 @@
+"""How much shorter data code than their shuffles do."""
+
+import functools
+import zlib
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Array, Compressor, Progress, Rng
+from fewbits.data.labels import number
+from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.sequences.codes import naming_bits
+from fewbits.sequences.markov import bits_by_order, first_limit
+from fewbits.sequences.surrogates import Maker, keeping, null_values, p_value, shuffled
+
+# The work budget of the control in `analyze`.
+CONTROL_SYMBOLS = 100_000
+_CONTROL_WORK = 1_000_000
+_CONTROL_SHUFFLES = (39, 199)
+
+
+@frozen
+class CompressionGain(Result):
+    """`gain` is 1 − `bits` over the mean of `shuffled_bits`, on `symbols` symbols of the data."""
+
+    gain: float
+    p_value: float
+    bits: float
+    shuffled_bits: Array
+    symbols: int
+
+
+def compression_gain(
+    x: Any,
+    *,
+    shuffles: int = 99,
+    compressor: Compressor | None = None,
+    order: int = 0,
+    rng: Rng = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> CompressionGain:
+    """Compare the data's compressed length with that of shuffles.
+
+    `compressor` is any function from bytes to bytes; the default is zlib at level 9. With an
+    `order`, the shuffles keep the counts of that order, to ask if there is structure beyond it.
+    """
+    data = as_symbols(x)
+    measure = functools.partial(compressed_bits, compressor=compressor)
+    return _gain(measure, data, keeping(data, order), shuffles, rng, executor, progress)
+
+
+def compressed_bits(data: Symbols, compressor: Compressor | None = None) -> float:
+    """The compressed length of the codes, numbered by first appearance, in whole bytes each."""
+    codes, labels, _ = number(data.codes)
+    width = 1 if len(labels) <= 2**8 else 2 if len(labels) <= 2**16 else 4
+    raw = codes.astype(f"<u{width}", copy=False).tobytes()
+    return 8.0 * len(compressor(raw) if compressor else zlib.compress(raw, 9))
+
+
+def shuffle_control(data: Symbols, rng: Rng, executor: Executor | None) -> CompressionGain:
+    """Test the shortest KT code against shuffles, on as much data as the work budget allows."""
+    data = data.head(CONTROL_SYMBOLS)
+    shuffles = int(np.clip(_CONTROL_WORK // len(data), *_CONTROL_SHUFFLES))
+    measure = functools.partial(_shortest_markov_bits, limit=first_limit(data) - 2)
+    return _gain(measure, data, shuffled, shuffles, rng, executor, None)
+
+
+def _shortest_markov_bits(data: Symbols, limit: int) -> float:
+    return min(bits + naming_bits(order) for order, bits in enumerate(bits_by_order(data, limit)))
+
+
+def _gain(
+    measure: Callable[[Symbols], float],
+    data: Symbols,
+    make: Maker,
+    shuffles: int,
+    rng: Rng,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> CompressionGain:
+    bits = measure(data)
+    null = null_values(measure, data, make, shuffles, rng, executor, progress)
+    return CompressionGain(
+        1 - bits / float(null.mean()), p_value(bits, null), bits, null, len(data)
+    )

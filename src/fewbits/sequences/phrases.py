@@ -1,0 +1,204 @@
+"""Lempel-Ziv (1976) complexity.
+
+A phrase is the longest piece that has occurred before, plus one symbol. Where phrases are short,
+sorting the windows of the text finds them fastest. Long phrases would make that quadratic, so a
+suffix automaton, which is linear on any input, takes over.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from fewbits.core.errors import FewbitsError
+from fewbits.core.jit import kernel, step
+from fewbits.core.parallel import checkpoint
+from fewbits.core.types import Array, int64
+from fewbits.core.units import Unit, from_bits
+from fewbits.data.symbols import Symbols, as_symbols
+
+MAX_LENGTH = 5 * 10**8
+
+_PILOT = 8192
+_SLICE = 1 << 20
+# The sorted search gives up after this many steps a symbol.
+_PATIENCE = 20
+
+# A row of the automaton is an edge. A state's row also holds its own fields, and its first edge is
+# the root of a binary trie of them all. A target of 0 means no edge.
+_SYMBOL, _TARGET, _LEFT, _RIGHT, _LENGTH, _LINK = range(6)
+_USED, _LAST, _PHRASE_LENGTH, _PHRASES = range(4)
+
+
+def lempel_ziv(x: Any) -> int:
+    """The number of LZ76 phrases. A phrase ends at a break, but may copy from before one."""
+    data = as_symbols(x)
+    if len(data) > MAX_LENGTH:
+        raise FewbitsError(f"lempel_ziv takes up to {MAX_LENGTH:,} symbols")
+    size, text = len(data.alphabet), _separated(data)
+    if len(text) > 2 * _PILOT:
+        position_bits, width = len(text).bit_length(), max((size - 1).bit_length(), 1)
+        window = (63 - position_bits) // width
+        # Phrases lengthen with the logarithm of the text.
+        pilot_phrase = _PILOT / _by_automaton(text[:_PILOT], size)
+        if pilot_phrase * math.log(len(text), _PILOT) < window + 1:
+            keys = np.empty(len(text), np.int64)
+            _pack_windows(text, width, window, position_bits, keys)
+            keys.sort()
+            if (phrases := _by_sorting(text, size, keys, width, window, position_bits)) >= 0:
+                return phrases
+    return _by_automaton(text, size)
+
+
+def lempel_ziv_rate(x: Any, *, unit: Unit = "bits") -> float:
+    """The entropy rate that the phrase count c suggests: c·log(n)/n. It converges slowly."""
+    data = as_symbols(x)
+    return from_bits(lempel_ziv(data) * math.log2(len(data)) / len(data), unit)
+
+
+def _separated(data: Symbols) -> Array:
+    """The codes, with a symbol of its own after each run so that no match crosses a break."""
+    text = np.empty(len(data) + len(data.runs) - 1, np.int32)
+    _separate(data.codes, data.runs, len(data.alphabet), text)
+    return text
+
+
+def _by_automaton(text: Array, size: int) -> int:
+    # There are at most 3n edges, and every state but the last has one.
+    rows = np.zeros((3 * len(text) + 2, 6), np.int32)
+    rows[0, _LINK], registers = -1, np.array([1, 0, 0, 0])
+    for start in range(0, len(text), _SLICE):
+        _extend(text[start : start + _SLICE], size, rows, registers)
+        checkpoint()
+    return max(int(registers[_PHRASES]), 1)
+
+
+@kernel
+def _separate(codes: Array, runs: Array, size: int, text: Array) -> None:
+    for run in range(len(runs) - 1):
+        source, target = codes[runs[run] : runs[run + 1]], text[runs[run] + run :]
+        for index in range(len(source)):
+            target[index] = source[index]
+        target[len(source)] = size + run
+
+
+@step
+def _edge(rows: Array, state: int, symbol: int) -> int:
+    """The state's edge for `symbol`, or else the edge under which it would hang."""
+    edge, path = state, symbol
+    while rows[np.uint64(edge), _SYMBOL] != symbol:
+        below = rows[np.uint64(edge), _LEFT + (path & 1)]
+        if below == 0:
+            break
+        edge, path = below, path >> 1
+    return edge
+
+
+@step
+def _add_edge(rows: Array, state: int, symbol: int, target: int, used: int) -> int:
+    edge, path = state, symbol
+    while rows[edge, _TARGET]:
+        side = _LEFT + (path & 1)
+        if rows[edge, side] == 0:
+            rows[edge, side], used = used, used + 1
+        edge, path = rows[edge, side], path >> 1
+    rows[edge, _SYMBOL], rows[edge, _TARGET] = symbol, target
+    return used
+
+
+@step
+def _clone(rows: Array, state: int, used: int) -> int:
+    """Copy a state and its edges to the rows from `used`, and return the new end."""
+    for field in range(6):
+        rows[used, field] = rows[state, field]
+    row, used = used, used + 1
+    while row < used:
+        for side in range(_LEFT, _RIGHT + 1):
+            if rows[row, side]:
+                for field in range(_LENGTH):
+                    rows[used, field] = rows[rows[row, side], field]
+                rows[row, side], used = used, used + 1
+        row += 1
+    return used
+
+
+@kernel
+def _extend(text: Array, size: int, rows: Array, registers: Array) -> None:
+    used, last, phrase_length, phrases = registers[0], registers[1], registers[2], registers[3]
+    for symbol in text:
+        new, used = used, used + 1
+        rows[new, _LENGTH] = rows[last, _LENGTH] + 1
+        state, last, repeated = last, new, 0
+        while state >= 0:
+            edge = _edge(rows, state, symbol)
+            target = rows[edge, _TARGET]
+            if target and rows[edge, _SYMBOL] == symbol:
+                repeated = rows[state, _LENGTH] + 1
+                break
+            used = _add_edge(rows, state, symbol, new, used)
+            state = rows[state, _LINK]
+        if repeated and rows[target, _LENGTH] == repeated:
+            rows[new, _LINK] = target
+        elif repeated:
+            clone, used = used, _clone(rows, target, used)
+            rows[clone, _LENGTH] = repeated
+            rows[target, _LINK] = rows[new, _LINK] = clone
+            while rows[edge, _TARGET] == target:
+                rows[edge, _TARGET], state = clone, rows[state, _LINK]
+                if state < 0:
+                    break
+                edge = _edge(rows, state, symbol)
+        # `repeated` is the longest ending of the text that has occurred before.
+        phrase_length += 1
+        if phrase_length > repeated:
+            phrases += symbol < size or phrase_length > 1
+            phrase_length = 0
+    registers[_USED], registers[_LAST] = used, last
+    registers[_PHRASE_LENGTH], registers[_PHRASES] = phrase_length, phrases
+
+
+@kernel
+def _pack_windows(text: Array, width: int, window: int, position_bits: int, keys: Array) -> None:
+    packed = 0
+    for position in range(len(text) - 1, -1, -1):
+        digit = int64(text[position]) & ((1 << width) - 1)
+        packed = packed >> width | digit << (window - 1) * width
+        keys[position] = packed << position_bits | position
+
+
+@kernel
+def _by_sorting(
+    text: Array, size: int, keys: Array, width: int, window: int, position_bits: int
+) -> int:
+    """Count the phrases, or give −1 if that proves slow.
+
+    Keys agree at least as far as the text does, and ever less away from a position's own.
+    """
+    mask, unused_bits = (1 << position_bits) - 1, 64 - position_bits - window * width
+    ranks = np.empty(len(keys), np.int32)
+    for rank in range(len(keys)):
+        ranks[np.uint64(keys[rank] & mask)] = rank
+    phrases, start, patience = 0, 0, _PATIENCE * len(text)
+    while start < len(text):
+        longest, own = 0, keys[ranks[start]]
+        for direction in (-1, 1):
+            rank = ranks[start] + direction
+            while 0 <= rank < len(keys):
+                agreed_bits = leading_zeros(keys[rank] ^ own) - unused_bits
+                if agreed_bits < min(longest + 1, window) * width:
+                    break
+                earlier, length = keys[rank] & mask, 0
+                if earlier < start and text[earlier + longest] == text[start + longest]:
+                    while text[np.uint64(earlier + length)] == text[np.uint64(start + length)]:
+                        length += 1
+                longest, rank, patience = (
+                    max(longest, length),
+                    rank + direction,
+                    patience - length - 1,
+                )
+                if patience < 0:
+                    return -1
+        phrases += text[start] < size
+        start += longest + 1
+    return phrases

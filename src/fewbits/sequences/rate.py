@@ -1,0 +1,105 @@
+"""The entropy rate, from the posterior over context trees."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fewbits.core.result import Result, frozen
+from fewbits.core.types import Array
+from fewbits.core.units import LN2, Unit, from_bits
+from fewbits.data.symbols import as_symbols
+from fewbits.sequences.counts import Counts, descend
+from fewbits.sequences.dirichlet import row_totals
+from fewbits.sequences.mixture_coding import tree_surprise
+from fewbits.sequences.trees import weigh_deep_enough
+from fewbits.sequences.weighting import Weighting
+
+_Z = 1.96
+_NEGLIGIBLE = 1e-3
+_BATCHES = 20
+_BATCH_SYMBOLS = 50_000
+# An order is well sampled if its cells average this many counts.
+_WELL_SAMPLED = 10
+
+_DIGAMMAS = np.cumsum([0.0, -np.euler_gamma, *(1 / np.arange(1, 63))])
+
+
+@frozen
+class EntropyRate(Result):
+    """Entropy a symbol, given all those before it, with a 95% `interval`."""
+
+    value: float
+    interval: tuple[float, float]
+    unit: str = "bits"
+
+
+def entropy_rate(x: Any, *, unit: Unit = "bits") -> EntropyRate:
+    """Estimate the entropy rate of a stationary source, with nothing to tune.
+
+    It averages the leaves' bias-corrected entropies over the posterior on context trees. Memory too
+    faint or too long for the data to show makes any such estimate run high.
+    """
+    rate = rate_of(weigh_deep_enough(as_symbols(x)))
+    low, high = (from_bits(bound, unit) for bound in rate.interval)
+    return EntropyRate(from_bits(rate.value, unit), (low, high), unit)
+
+
+def rate_of(weighting: Weighting) -> EntropyRate:
+    """The entropy rate under a posterior, in bits."""
+    data = weighting.contexts.data
+    (bits, parameters, singles), depth = _posterior_sums(weighting)
+    # Sampling error, from batches of the code's own bits, so that it respects their correlation.
+    surprise = tree_surprise(data.head(_BATCH_SYMBOLS), depth, separate=weighting.separate)
+    means = [each.mean() for each in np.array_split(surprise, min(_BATCHES, len(surprise)))]
+    variance = len(data) * len(surprise) * float(np.var(means)) / max(len(means) - 1, 1)
+
+    def reach(parameters: float) -> float:
+        # What fitting gains by chance is a χ² variable. The last term covers an event never seen.
+        return _Z * math.sqrt(variance + parameters / (2 * LN2**2)) + 2 / LN2
+
+    # Memory too faint to earn its place in the tree may still be there, at any well-sampled order.
+    low = bits - reach(parameters)
+    for level in descend(weighting.table):
+        if len(level.counts) * _WELL_SAMPLED <= len(data):
+            order_bits, order_parameters, _ = _by_row(level).sum(axis=1)
+            low = min(low, order_bits - reach(order_parameters))
+    # Symbols seen once in a context stand for others not seen there at all.
+    high = bits + reach(parameters) + singles / 2
+    value, low, high = np.clip(
+        np.array([bits, low, high]) / len(data), 0, math.log2(weighting.size)
+    )
+    return EntropyRate(float(value), (float(low), float(high)))
+
+
+def _posterior_sums(weighting: Weighting) -> tuple[Array, int]:
+    """`_by_row` summed over the leaves and averaged over trees, and the depth that matters."""
+    nodes = weighting.roots()
+    reach, sums, depth = np.ones(len(nodes.starts)), np.zeros(3), 0
+    while len(nodes.starts):
+        onward = reach * (1 - nodes.leaf_chance)
+        # A node of one deep context has the same counts as its child.
+        opened = (onward > _NEGLIGIBLE) & (nodes.stops - nodes.starts > 1)
+        sums += _by_row(weighting.counts(nodes)) @ (reach - onward * opened)
+        depth = nodes.depth if reach.max() > 0.05 else depth
+        nodes, parents = weighting.children(nodes, opened)
+        reach = onward[parents]
+    return sums, depth
+
+
+def _by_row(table: Counts) -> Array:
+    """Each row's total entropy in bits, its free parameters, and its cells with one count.
+
+    Digamma in place of the logarithm removes most of the plug-in's bias (Zhang 2012), and still
+    gives 0 for a row of one symbol.
+    """
+    totals, starts = row_totals(table, table.counts), table.rows[:-1]
+    nats = totals * _digamma(totals) - np.add.reduceat(
+        table.counts * _digamma(table.counts), starts
+    )
+    return np.array([nats / LN2, np.diff(table.rows) - 1, row_totals(table, table.counts == 1)])
+
+
+def _digamma(counts: Array) -> Array:
+    series = np.log(counts) - (0.5 + 1 / (12.0 * counts)) / counts
+    return np.where(counts < len(_DIGAMMAS), _DIGAMMAS.take(counts, mode="clip"), series)

@@ -1,0 +1,213 @@
+"""Causal-state reconstruction: grow candidate machines, and keep the one with the shortest code."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from fewbits.core.errors import FewbitsError, warn, whole_number
+from fewbits.core.jit import kernel
+from fewbits.core.parallel import checkpoint
+from fewbits.core.types import Array, int64
+from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.sequences.codes import naming_bits
+from fewbits.sequences.dirichlet import dirichlet, sparse_bits
+from fewbits.sequences.futures import MAX_STATES, NO_EDGE, candidates, find_words
+from fewbits.sequences.machines import EpsilonMachine, build_machine
+
+MAX_LABELS = 64
+
+_FIRST_SAMPLE = 100_000
+_HISTORY_BITS = 8
+_LONGEST_WORD = 62
+_MOST_CHAIN_STATES = 20
+_MOST_MERGERS = 16
+# Emissions within this many standard errors may belong to one state.
+_ALIKE = 4
+_FEWEST_VISITS = 10
+# Structure that a machine misses matters once it is worth this many bits.
+_MARGIN = 20
+
+
+class _Fit(NamedTuple):
+    """A machine's code length and counts. The last row of `counts` is for an unknown state."""
+
+    bits: float
+    data_bits: float
+    successors: Array
+    counts: Array
+    missed_bits: float
+
+
+def epsilon_machine(
+    x: Any, *, max_history: int | None = None, alphabet: Iterable[Hashable] | None = None
+) -> EpsilonMachine:
+    """Find the causal states of a stationary sequence of up to 64 labels.
+
+    `max_history` limits the length of the words that are compared; by default the data set it.
+    If the data cannot support a machine, this warns, and the result's `caveat` says why.
+    """
+    data = as_symbols(x, alphabet=alphabet)
+    if len(data.alphabet) > MAX_LABELS:
+        raise FewbitsError(f"a machine takes up to {MAX_LABELS} labels, not {len(data.alphabet):,}")
+    limit = _LONGEST_WORD if max_history is None else whole_number("max_history", max_history, 1)
+    machine = reconstruct(data, max_history=limit)
+    if machine.caveat:
+        warn(f"the data do not support a machine: {machine.caveat}")
+    return machine
+
+
+def supported_machine(data: Symbols) -> EpsilonMachine | None:
+    """The machine, if the data support one."""
+    machine = reconstruct(data) if len(data.alphabet) <= MAX_LABELS else None
+    return machine if machine and not machine.caveat else None
+
+
+def reconstruct(
+    data: Symbols,
+    *,
+    max_history: int = _LONGEST_WORD,
+    most_searched: float = math.inf,
+    rival_bits: float = math.inf,
+) -> EpsilonMachine:
+    """Search the start of the data, and more of it while the machine leaves structure unexplained.
+
+    `rival_bits` is the length of another code, which the machine should about match.
+    """
+    searched = _FIRST_SAMPLE
+    while True:
+        fit = _search(data.head(searched), max_history)
+        if searched < len(data):
+            fit = _fit(data, fit.successors)
+        unforeseen = fit.counts[:-1][fit.successors == NO_EDGE].any()
+        if searched >= min(len(data), most_searched) or not (
+            unforeseen or fit.missed_bits > _MARGIN
+        ):
+            break
+        searched *= 10
+    counts = np.where(fit.successors == NO_EDGE, 0, fit.counts[:-1])
+    fit = fit._replace(missed_bits=max(fit.missed_bits, fit.data_bits - rival_bits))
+    return build_machine(data.alphabet, fit.successors, counts, fit.bits, _caveat(fit))
+
+
+def _search(data: Symbols, max_history: int) -> _Fit:
+    size, tried = len(data.alphabet), set()
+
+    def shortest(best: _Fit, tables: Iterable[Array]) -> _Fit:
+        for successors in (part for table in tables for part in _closed_parts(table)):
+            checkpoint()
+            if successors.tobytes() not in tried:
+                tried.add(successors.tobytes())
+                fit = _fit(data, successors)
+                used = np.where(successors == NO_EDGE, 0, fit.counts[:-1]).any(axis=1)
+                best = fit if fit.bits < best.bits and used.all() else best
+        return best
+
+    best, words = _fit(data, np.zeros((1, size), np.int64)), find_words(data, max_history)
+    best = shortest(best, [*candidates(data, words, boldness=1.0), *_chains(size)])
+    if best.missed_bits > _MARGIN:
+        best = shortest(best, candidates(data, words, boldness=2.0))
+    while (merged := shortest(best, _mergers(best))) is not best:
+        best = merged
+    return best
+
+
+def _mergers(fit: _Fit) -> Iterator[Array]:
+    """The machine with a state replaced by another, for the pairs that emit most alike."""
+    counts = fit.counts[:-1]
+    shares, visits = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=1)
+    distances = np.abs(shares[:, None] - shares).sum(axis=2)
+    distances *= np.sqrt(np.minimum.outer(visits, visits) / counts.shape[1])
+    pairs = np.argwhere((distances < _ALIKE) & ~np.eye(len(counts), dtype=bool))
+    for dropped, kept in pairs[distances[*pairs.T].argsort(kind="stable")[:_MOST_MERGERS]]:
+        yield np.where(fit.successors == dropped, kept, fit.successors)
+
+
+def _chains(size: int) -> list[Array]:
+    """Markov chains of orders 1 and 2, which win when states are too alike to be grown apart."""
+    states = [size**order for order in (1, 2) if size**order <= _MOST_CHAIN_STATES]
+    return [np.arange(count * size).reshape(count, size) % count for count in states]
+
+
+def _closed_parts(successors: Array) -> list[Array]:
+    """Each set of states that reach one another and no others, as a machine in a standard order."""
+    table = successors.tolist()
+
+    def reached(start: int) -> list[int]:
+        order = [start]
+        for state in order:
+            order += [
+                each for each in dict.fromkeys(table[state]) if each >= 0 and each not in order
+            ]
+        return order
+
+    def renumbered(order: list[int]) -> list[list[int]]:
+        place = {NO_EDGE: NO_EDGE} | {state: index for index, state in enumerate(order)}
+        return [[place[each] for each in table[state]] for state in order]
+
+    orders = [reached(state) for state in range(len(table))]
+    closed = {frozenset(o) for o in orders if all(len(orders[each]) == len(o) for each in o)}
+    return [np.array(min(renumbered(orders[s]) for s in part)) for part in sorted(closed, key=min)]
+
+
+def _fit(data: Symbols, successors: Array) -> _Fit:
+    """Name the machine, then send the data with a KT code for each state."""
+    states, size = successors.shape
+    width = max((size - 1).bit_length(), 1)
+    history = _HISTORY_BITS // width
+    counts = np.zeros((states + 1, 1 << width * history, size), np.int32)
+    _follow(data.codes, data.runs, successors, width, counts)
+    lengths = []
+    for _ in range(history + 1):
+        rows = np.arange(0, counts.size + 1, size, dtype=np.int32)
+        lengths.append(float(sparse_bits(rows, counts.ravel(), dirichlet(size)).sum()))
+        if counts.shape[1] > 1:  # drop the oldest symbol
+            counts = counts.reshape(states + 1, 1 << width, -1, size).sum(axis=1, dtype=np.int32)
+    model = naming_bits(states - 1) + successors.size * math.log2(states + 1)
+    return _Fit(
+        model + lengths[-1], lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths)
+    )
+
+
+def _caveat(fit: _Fit) -> str | None:
+    visits = fit.counts.sum(axis=1)
+    if visits[:-1].min() < _FEWEST_VISITS * np.count_nonzero(fit.counts[visits[:-1].argmin()]):
+        return "there are too few symbols to tell states apart"
+    if fit.missed_bits > _MARGIN:
+        return (
+            f"the best one of up to {MAX_STATES} states leaves {fit.missed_bits:,.0f} bits of "
+            "structure unexplained"
+        )
+    if visits[-1] > visits.sum() / 2:
+        return "the state is unknown for most of the data"
+    return None
+
+
+@kernel
+def _follow(codes: Array, runs: Array, successors: Array, width: int, counts: Array) -> None:
+    """Count each symbol by its state and its recent history.
+
+    After a break, or a symbol that the machine does not foresee, every state is possible until the
+    symbols rule out all but one.
+    """
+    states, mask = len(successors), np.uint64(counts.shape[1] - 1)
+    everything = -1 if states == MAX_STATES else (1 << states) - 1
+    for run in range(len(runs) - 1):
+        state, possible, history = NO_EDGE, everything, np.uint64(0)
+        for position in range(np.uint64(runs[run]), np.uint64(runs[run + 1])):
+            symbol = codes[position]
+            if state == NO_EDGE and possible & (possible - 1) == 0:
+                state, possible = trailing_zeros(possible), everything
+            if state == NO_EDGE:
+                counts[states, history, symbol] += 1
+                following = 0
+                for each in range(states):
+                    if possible >> each & 1 and successors[each, symbol] != NO_EDGE:
+                        following |= 1 << successors[each, symbol]
+                possible = following if following else everything
+            else:
+                counts[np.uint64(state), history, symbol] += 1
+                state = int64(successors[np.uint64(state), symbol])
+            history = (history << np.uint64(width) | np.uint64(symbol)) & mask

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+import fewbits
+from fewbits import FewbitsWarning, sources
+from naive.strategies import gappy
+
+
+def test_an_order_two_chain(worked):
+    found = fewbits.analyze(worked["order2_train"], prove=True)
+    bits = [code.bits for code in found.codes]
+    assert (found.order, found.tree.map_depth, bits) == (2, 2, sorted(bits))
+    assert "Uniform" in [code.name for code in found.codes]
+    assert [proof.agrees for proof in found.proofs] == [True] * 3
+    assert found.control.p_value < 0.01
+    assert "memory of 2 symbols" in found.conclusion
+
+
+def test_noise(worked):
+    found = fewbits.analyze(worked["iid4_500"])
+    assert (found.order, found.contexts, found.codes[0].name) == (0, (), "Uniform")
+    assert found.control.p_value > 0.05 and found.conclusion.startswith("No memory")
+
+
+def test_pooling_unlike_animals_is_seen_through():
+    animals = [
+        sources.iid(2000, [p, 1 - p], rng=i) for i, p in enumerate(np.linspace(0.1, 0.9, 12))
+    ]
+    assert fewbits.select_order(animals).order >= 4
+    found = fewbits.analyze(animals, prove=True)
+    assert (found.order, found.per_sequence, found.codes[0].per_sequence) == (0, True, True)
+    assert all(proof.agrees for proof in found.proofs)
+    assert "differ" in found.conclusion
+
+
+@pytest.mark.filterwarnings("ignore::fewbits.FewbitsWarning")
+@given(gappy())
+def test_every_listed_code_is_real(x):
+    for code in fewbits.analyze(x).codes:
+        assert code.model_bits >= 0 <= code.data_bits
+        assert abs(fewbits.prove(code, x).written_bits - code.bits) <= 16
+
+
+@pytest.mark.parametrize("x", ["a", "a" * 1000, [["a"], [], [None, "a"]]])
+def test_one_label_is_free(x):
+    found = fewbits.analyze(x, prove=True)
+    assert (found.order, found.codes[0].bits, found.entropy_rate.interval) == (0, 0, (0, 0))
+
+
+def test_a_winner_at_the_limit_is_pursued_or_reported():
+    x = ("0" * 30 + "1") * 200
+    assert fewbits.analyze(x).order == 30
+    with pytest.warns(FewbitsWarning, match="limit"):
+        fewbits.analyze("0001" * 200, depth=3)
+
+
+def test_relabelling_changes_no_figure(worked):
+    x = worked["sticky70"]
+    one, other = (fewbits.analyze(each) for each in (x, x.translate(str.maketrans("0123", "zaqb"))))
+    assert one.entropy_rate.to_dict() == other.entropy_rate.to_dict()
+    assert one.control.to_dict() == other.control.to_dict()
+    assert one.machine.bits == other.machine.bits

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import fewbits
+from fewbits import sources
+
+RUNS = 30
+
+
+def chain(table):
+    """A Markov source and its exact rate."""
+    rows = np.reshape(table, (-1, len(table)))
+    moves = np.zeros((len(rows), len(rows)))
+    for state, symbol in np.ndindex(rows.shape):
+        moves[state, (state * len(table) + symbol) % len(rows)] += rows[state, symbol]
+    stationary = np.linalg.matrix_power(moves, 1024)[0]
+    rate = stationary @ [fewbits.entropy(probabilities=row) for row in rows]
+    return lambda n, rng: sources.markov(n, table, rng=rng), rate
+
+
+FINITE = {
+    "coin": chain([0.5, 0.5]),
+    "cycle": (lambda n, rng: sources.periodic(n, 5), 0),
+    "sticky": chain(0.7 * np.eye(4) + 0.075),
+    "order 2": chain(np.random.default_rng(0).dirichlet(np.ones(4), (4, 4))),
+    "golden mean": (sources.golden_mean, 2 / 3),
+    "logistic": (sources.logistic_map, 1),
+}
+ALL = FINITE | {"even": (sources.even, 2 / 3), "xor": (sources.random_random_xor, 2 / 3)}
+
+
+@pytest.mark.parametrize("n", [1000, 10_000])
+@pytest.mark.parametrize("name", FINITE)
+def test_the_interval_covers_the_truth(name, n):
+    source, truth = FINITE[name]
+    intervals = np.array([fewbits.entropy_rate(source(n, rng=s)).interval for s in range(RUNS)])
+    assert ((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])).mean() >= 0.9
+    assert np.diff(intervals).mean() < 10 / np.sqrt(n)
+
+
+@pytest.mark.parametrize("n", [1000, 10_000])
+def test_it_beats_every_plugin_and_lempel_ziv(n):
+    errors = []
+    for source, truth in ALL.values():
+        for x in (source(n, rng=seed) for seed in range(4)):
+            curve = fewbits.entropy_curve(x, 12)
+            rivals = [fewbits.lempel_ziv_rate(x), *curve.per_symbol, *curve.differences]
+            errors.append(np.abs(np.array([fewbits.entropy_rate(x).value, *rivals]) - truth))
+    ours, *others = np.log(np.maximum(errors, 0.001)).mean(axis=0)
+    assert ours < min(others)
