@@ -1,9 +1,12 @@
 """Options that commands share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from fewbits.core.errors import FewbitsError
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Report = Annotated[
@@ -31,3 +34,10 @@ Decimal = Annotated[
 KeepCase = Annotated[
     bool, Option("--keep-case", help="Keep labels apart that differ only in letter case.")
 ]
+
+
+def files_or_stdin(files: list[Path] | None) -> list[Path]:
+    """The files named, or else standard input if something is piped to it."""
+    if not files and sys.stdin.isatty():
+        raise FewbitsError("name a file, or pipe one in")
+    return files or [Path("-")]

@@ -1,0 +1,32 @@
+import pytest
+from matplotlib.figure import Figure
+
+import fewbits
+from fewbits import sources
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda x: fewbits.select_order(x, heldout=x[:200]),
+        fewbits.context_tree,
+        lambda x: fewbits.context_tree("a" * 30),
+        fewbits.epsilon_machine,
+        fewbits.entropy_curve,
+        lambda x: fewbits.compression_gain(x, shuffles=9),
+        lambda x: fewbits.transfer_test(x, x[::-1], surrogates=9),
+        lambda x: fewbits.complexity_plane([x, "ab" * 99]),
+    ],
+)
+def test_results_plot_and_display(fit):
+    result = fit(sources.even(2000, rng=0))
+    assert fewbits.plot(result, Figure().subplots()).has_data()
+    assert "<img" in result._repr_html_()
+    assert len(repr(result)) < 700
+
+
+def test_a_result_without_a_chart_shows_its_fields():
+    code = fewbits.two_part_code("abba")
+    assert "model_bits" in code._repr_html_()
+    with pytest.raises(fewbits.FewbitsError, match="0 charts"):
+        fewbits.plot(code)
