@@ -1,9 +1,10 @@
 """What an experiment is given, and what it hands back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import NamedTuple
 
+from fewbits.core.parallel import Item, Output, ordered_map
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress
 from fewbits.core.verdicts import Comparison
@@ -21,6 +22,10 @@ class Setting(NamedTuple):
     def seeds(self, full: int, quick: int = 4) -> range:
         """One seed a run. Different values of `seed` share none."""
         return range(self.seed * full, self.seed * full + (quick if self.quick else full))
+
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+        """Run `function` on each item, with this setting's executor and progress."""
+        return list(ordered_map(function, items, executor=self.executor, progress=self.progress))
 
 
 @frozen
