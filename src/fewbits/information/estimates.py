@@ -1,0 +1,74 @@
+"""The default estimate: KSG on normal scores, with its noise removed and lower bounds beneath it."""
+
+import math
+from concurrent.futures import Executor
+
+import numpy as np
+
+from fewbits.information.gaussian import copula_floor
+from fewbits.information.ksg import Estimate, ksg
+from fewbits.information.variables import SIGMA, Variable, join, labelled
+
+_FEW_NEIGHBOURS = 3
+_MANY_NEIGHBOURS = 8
+
+# In standard errors: an estimate below the first is noise, and one below the second is weak.
+_NOISE = 2
+_WEAK = 6
+
+# The normal scores that part the outer fifths, and the middle one, from the rest.
+_QUINTILES = (int(0.8416 * SIGMA), int(0.2533 * SIGMA))
+
+
+def few_neighbours(n: int) -> int:
+    """The usual k, unless the sample is tiny."""
+    return max(1, min(_FEW_NEIGHBOURS, n // 6))
+
+
+def neighbours_for(*sides: Variable | None) -> int:
+    """More neighbours mean less noise, but more bias in many dimensions and on rare labels."""
+    present = [side for side in sides if side]
+    n = present[0].n
+    if not 1 <= sum(side.axes for side in present) <= 2:
+        return few_neighbours(n)
+    cell_size = n / max(int(side.cells.max(initial=0)) + 1 for side in present)
+    return min(max(few_neighbours(n), round(math.sqrt(cell_size) / 3)), _MANY_NEIGHBOURS)
+
+
+def estimate(
+    x: Variable,
+    y: Variable,
+    given: Variable | None = None,
+    *,
+    k: int | None = None,
+    executor: Executor | None = None,
+) -> Estimate:
+    """I(x; y | given), from 0 to the lesser entropy."""
+    k = k or neighbours_for(x, y, given)
+    found = ksg(x, y, given, k, executor)
+    nats, saturated = _above_noise(found), found.saturated
+    if given is None:
+        bound, ceiling = copula_floor(x, y), math.log(x.n / k)
+        nats, saturated = max(nats, min(bound, ceiling)), saturated or bound > ceiling
+    # Coarse bins lose information, but see a weak dependence with far less noise.
+    if nats < _WEAK * found.noise and max(x.axes, y.axes) == 1 and not (given and given.axes):
+        coarse = ksg(_in_fifths(x), _in_fifths(y), given, few_neighbours(x.n))
+        nats = max(nats, _above_noise(coarse))
+    return Estimate(min(nats, x.entropy, y.entropy), found.noise, saturated)
+
+
+def _above_noise(found: Estimate) -> float:
+    """0 within the noise, rising smoothly to the estimate itself: 97% of it at 5 standard errors."""
+    if found.nats <= _NOISE * found.noise:
+        return 0.0
+    return found.nats * (1 - (_NOISE * found.noise / found.nats) ** 4)
+
+
+def _in_fifths(variable: Variable) -> Variable:
+    if not variable.axes:
+        return variable
+    scores, fifth = variable.coordinates[0], np.zeros(variable.n, np.int8)
+    for edge in _QUINTILES:
+        fifth += scores > edge
+        fifth += scores >= -edge
+    return join([labelled(fifth), variable._replace(coordinates=variable.coordinates[:0])])

@@ -1,0 +1,156 @@
+"""The estimator of Kraskov, Stögbauer and Grassberger, for any mix of numbers, ties and labels.
+
+Each row's term is what KSG would give on average if ties in distance were broken at random. That
+is KSG itself on tie-free numbers, Frenzel and Pompe's form under a condition, Ross's between
+numbers and labels, and Grassberger's bias-corrected count on an atom.
+"""
+
+import math
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+
+from fewbits.core.jit import kernel, step
+from fewbits.core.types import Array
+from fewbits.information.neighbours import Counts, count, nearest
+from fewbits.information.variables import Variable, join
+
+
+# One row's counts: strictly inside its radius, and inside or on it.
+Ball = tuple[int, int]
+
+# Neighbours overlap, which about doubles the variance that independent terms would give.
+_OVERLAP = 2.2
+
+
+class Estimate(NamedTuple):
+    """Information in nats, its standard error if the truth were 0, and whether it hit its ceiling."""
+
+    nats: float
+    noise: float = 0.0
+    saturated: bool = False
+
+
+def ksg(
+    x: Variable, y: Variable, given: Variable | None, k: int, executor: Executor | None = None
+) -> Estimate:
+    """I(x; y | given), which may come out negative."""
+    condition = [given] if given else []
+    every = join([x, y, *condition])
+    if every.axes:
+        radius, joint = nearest(every.coordinates, every.cells, k, executor)
+    else:
+        radius = np.empty(0)
+        joint = count(every.coordinates, every.cells, radius)
+    spaces = join([x, *condition]), join([y, *condition]), given or Variable(x.coordinates[:0])
+    margins = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
+    nats, variance, at_ceiling = _sum_terms(k, joint, *margins, np.empty(x.n + 1))
+    return Estimate(nats / x.n, math.sqrt(max(variance, 0)) / x.n, at_ceiling > x.n / 4)
+
+
+@step
+def _digamma_gap(low: float, high: float) -> float:
+    """ψ(low) − ψ(high), to five places."""
+    gap = 0.0
+    while low < 3:
+        gap += 1 / high - 1 / low
+        low, high = low + 1, high + 1
+    a, b = 1 / low, 1 / high
+    series = (a - b) / 2 + (a * a - b * b) / 12 - (a**4 - b**4) / 120
+    return gap + math.log(low * b) - series
+
+
+@step
+def _third_moment(mean: float, variance: float) -> float:
+    """The third central moment of a Beta variable."""
+    return 2 * variance * variance * (1 - 2 * mean) / (mean * (1 - mean) + variance + 1e-300)
+
+
+@step
+def _inner_share(inside: int, within: int) -> tuple[float, float]:
+    """The first two moments of the share of a ball's probability that is strictly inside it."""
+    if inside == within:
+        return 1.0, 1.0
+    mean = (inside - 1) / within
+    return mean, mean * inside / (within + 1)
+
+
+@step
+def _log_share(inner: float, inner_square: float, place: int, tied: int) -> float:
+    """E ln W: W = U + (1 − U)·T is the share of a ball that its k-th neighbour encloses.
+
+    U is the share strictly inside, given by two moments. The neighbour comes `place`-th among the
+    `tied` rows on the surface, so T is Beta. W is taken as Beta too, with its skew corrected.
+    """
+    if not inner < 1:
+        return 0.0
+    u, t = inner, place / (tied + 1)
+    p, q = 1 - t, 1 - u
+    u_variance, t_variance = min(max(inner_square - u * u, 0.0), u * q), t * p / (tied + 2)
+    u_third, t_third = _third_moment(u, u_variance), _third_moment(t, t_variance)
+    mean = u + q * t
+    variance = p * p * u_variance + q * q * t_variance + u_variance * t_variance
+    third = (
+        p * (p * p + 3 * t_variance) * u_third
+        + q * (q * q + 3 * u_variance) * t_third
+        - 6 * p * q * u_variance * t_variance
+        - u_third * t_third
+    )
+    weight = mean * p * q / variance - 1
+    skew = (third - _third_moment(mean, variance)) / (3 * mean**3)
+    return _digamma_gap(mean * weight, weight) + skew
+
+
+@step
+def _term(
+    k: int, joint: Ball, x: Ball, y: Ball, z: Ball, psi: Array
+) -> float:
+    """One row's information, where its k-th neighbour is at some distance."""
+    tied = joint[1] - joint[0]
+    if tied == 1 and max(x[1] - x[0], y[1] - y[0], z[1] - z[0]) == 1:
+        return float(psi[k] + psi[z[0]] - (psi[x[0]] + psi[y[0]]))
+    (x_share, x_square), (y_share, y_square) = _inner_share(*x), _inner_share(*y)
+    z_share, z_square = _inner_share(*z)
+    inner, square = 0.0, 0.0
+    if z_share:
+        inner, square = x_share * y_share / z_share, x_square * y_square / z_square
+    enclosed = _log_share(inner, square, k + 1 - joint[0], tied)
+    return float(psi[k] + psi[z[1]] - (psi[x[1]] + psi[y[1]]) - enclosed)
+
+
+@step
+def _ball(counts: Counts, row: int) -> Ball:
+    return counts.inside[row], counts.within[row]
+
+
+@kernel
+def _sum_terms(
+    k: int, joints: Counts, xs: Counts, ys: Counts, zs: Counts, psi: Array
+) -> tuple[float, float, int]:
+    """`xs` and `ys` count together with the condition, and `zs` counts the condition alone."""
+    # Euler's constant cancels from every term, so `psi` leaves it out.
+    psi[1] = harmonic = 0.0
+    for i in range(1, len(psi) - 1):
+        harmonic += 1 / i
+        psi[i + 1] = harmonic
+    nats, variance, at_ceiling = 0.0, 0.0, 0
+    for row in range(len(psi) - 1):
+        joint, x, y, z = _ball(joints, row), _ball(xs, row), _ball(ys, row), _ball(zs, row)
+        if joint[1] <= k:
+            # Too few rows share all the labels. Hold the rarer side's, and let the other's go.
+            rarer = min(x[0], y[0])
+            if rarer <= k:
+                continue
+            joint, x, y = (joint[0], rarer), (rarer, rarer), (max(x[0], y[0]), z[1])
+        elif joint[0] == 0 or joint[0] == joint[1]:
+            # An atom. Summed over rows, this variance is that of a χ² statistic.
+            nats += psi[joint[1]] + psi[z[1]] - (psi[x[1]] + psi[y[1]])
+            variance += (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
+            continue
+        else:
+            at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 4 * k
+        term = _term(k, joint, x, y, z, psi)
+        nats += term
+        variance += _OVERLAP * min(term * term, 1.0)
+    return nats, variance, at_ceiling

@@ -1,0 +1,282 @@
+"""Nearest neighbours and counts within a radius, in the maximum norm.
+
+Coordinates are integers, so distances and their ties are exact. Rows are neighbours only within a
+cell. Every count includes the row itself.
+"""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewbits.core.jit import kernel, step
+from fewbits.core.parallel import ordered_map
+from fewbits.core.simd import load, store, total
+from fewbits.core.types import Array
+from fewbits.information.trees import AXIS, CHILD, LANES, ROOT, START, STOP, Forest, plant
+
+# Leaves a task in the plane, where they cost least. A task takes a few milliseconds.
+_TASK_LEAVES = 4096
+
+
+class Counts(NamedTuple):
+    """For each row, how many rows lie strictly inside its radius, and how many inside or on it."""
+
+    inside: Array
+    within: Array
+
+
+def beyond(dtype: Any) -> int:
+    """A radius that takes in every point, for coordinates below half of it in size."""
+    return 1 << (8 * int(np.dtype(dtype).itemsize) - 2)
+
+
+def nearest(
+    coordinates: Array, cells: Array, k: int, executor: Executor | None = None
+) -> tuple[Array, Counts]:
+    """Each row's distance to its k-th neighbour, and its counts at that radius.
+
+    In a cell of k rows or fewer the radius is `beyond`.
+    """
+    forest = plant(coordinates, cells)
+    radius, inside, crowded = _by_leaves(functools.partial(_nearest_task, k), forest, executor)
+    within = np.full(len(radius), k + 1, np.int32)
+    crowded = crowded > 0
+    if crowded.any():
+        recount = _count_in_forest(forest, np.where(crowded, radius, -1), executor)
+        within = np.where(crowded, recount.within, within)
+    return radius, Counts(inside.astype(np.int32, copy=False), within)
+
+
+def count(
+    coordinates: Array, cells: Array, radius: Array, executor: Executor | None = None
+) -> Counts:
+    """How many rows lie within each row's `radius`."""
+    axes, n = coordinates.shape
+    if axes == 0:
+        sizes = np.bincount(cells).astype(np.int32)[cells] if cells.size else np.full(n, n, np.int32)
+        return Counts(sizes, sizes)
+    if axes == 1 and not cells.size:
+        counts = Counts(np.empty(n, np.int32), np.empty(n, np.int32))
+        line = coordinates[0]
+        _count_on_line(line, np.sort(line), radius, np.empty(2 * n + 2, np.int32), *counts)
+        return counts
+    return _count_in_forest(plant(coordinates, cells), radius, executor)
+
+
+def _count_in_forest(forest: Forest, radius: Array, executor: Executor | None) -> Counts:
+    padded = np.pad(radius[forest.rows], (0, LANES))
+    found = _by_leaves(functools.partial(_count_task, padded), forest, executor)
+    return Counts(*found.astype(np.int32, copy=False))
+
+
+def _by_leaves(
+    task: Callable[[Forest, Array], Array], forest: Forest, executor: Executor | None
+) -> Array:
+    """Run `task` on runs of leaves, and put its lines of answers back in row order."""
+    size = max(16, _TASK_LEAVES >> max(0, len(forest.points) - 2))
+    runs = [forest.leaves[at : at + size] for at in range(0, len(forest.leaves), size)]
+    parts = list(ordered_map(functools.partial(task, forest), runs, executor=executor))
+    found = np.empty((len(parts[0]), len(forest.rows)), parts[0].dtype)
+    done = 0
+    for part in parts:
+        _scatter(part, forest.rows[done : done + part.shape[1]], found)
+        done += part.shape[1]
+    return found
+
+
+@kernel
+def _scatter(part: Array, rows: Array, found: Array) -> None:
+    for line in range(len(part)):
+        for i in range(len(rows)):
+            found[line, np.uintp(rows[i])] = part[line, i]
+
+
+def _workspace(forest: Forest, leaves: Array, answers: int, vectors: int) -> tuple[Array, ...]:
+    points = forest.nodes[leaves[-1], STOP] - forest.nodes[leaves[0], START]
+    # Each level of a tree halves one axis.
+    depth = 8 * forest.points.itemsize * len(forest.points)
+    return (
+        np.empty((answers, points), forest.points.dtype),
+        np.zeros(vectors * LANES, forest.points.dtype),
+        np.empty(depth + 2, np.uint32),
+    )
+
+
+def _nearest_task(k: int, forest: Forest, leaves: Array) -> Array:
+    found, best, pending = _workspace(forest, leaves, 3, k + 2)
+    _nearest(forest, leaves, beyond(best.dtype), found, best, pending)
+    return found
+
+
+def _count_task(radius: Array, forest: Forest, leaves: Array) -> Array:
+    found, tallies, pending = _workspace(forest, leaves, 2, 3)
+    _count(forest, leaves, radius, found, tallies, pending)
+    return found
+
+
+@step
+def _below(left: Any, right: Any) -> Any:
+    """1 in each lane where `left` is less than `right`, else 0."""
+    return min(max(right - left, 0), 1)
+
+
+@step
+def _distance(points: Array, first: int, other: int) -> Any:
+    """From the LANES points that start at `first`, to the point `other`."""
+    distance = load(points, first, LANES) * 0
+    for axis in range(len(points)):
+        offset = load(points, axis * points.shape[1] + first, LANES) - points[axis, np.uintp(other)]
+        distance = max(distance, max(offset, offset * -1))
+    return distance
+
+
+@step
+def _reach(forest: Forest, first: int, node: int) -> tuple[Any, Any]:
+    """From the LANES points that start at `first`, to the nearest and farthest of a node's box."""
+    points = forest.points
+    near = far = load(points, first, LANES) * 0
+    for axis in range(len(points)):
+        values = load(points, axis * points.shape[1] + first, LANES)
+        under = values * -1 + forest.boxes[node, 0, axis]
+        over = values - forest.boxes[node, 1, axis]
+        near, far = max(near, max(under, over)), max(far, min(under, over) * -1)
+    return near, far
+
+
+@kernel
+def _nearest(
+    forest: Forest, leaves: Array, unreached: int, found: Array, best: Array, pending: Array
+) -> None:
+    """`best` holds each lane's shortest distances in order: itself, k neighbours and one more."""
+    nodes, kept = forest.nodes, len(best) // LANES
+    last = (kept - 1) * LANES
+    done = 0
+    for leaf in leaves:
+        first, size = nodes[leaf, START], nodes[leaf, STOP] - nodes[leaf, START]
+        # Idle lanes start at 0, so that no node can improve them.
+        for lane in range(LANES):
+            best[lane] = unreached if lane < size else 0
+        for level in range(1, kept):
+            store(best, level * LANES, load(best, 0, LANES))
+        pending[0], depth = nodes[leaf, ROOT], 1
+        while depth:
+            depth -= 1
+            node = pending[np.uintp(depth)]
+            if not total(_below(_reach(forest, first, node)[0], load(best, last, LANES))):
+                continue
+            child = np.uint32(nodes[node, CHILD])
+            if child:
+                axis = np.uintp(nodes[node, AXIS])
+                upper = forest.boxes[leaf, 0, axis] > forest.boxes[child, 1, axis]
+                pending[np.uintp(depth)] = child + 1 - upper
+                pending[np.uintp(depth + 1)] = child + upper
+                depth += 2
+                continue
+            start = nodes[node, START]
+            for other in range(start, min(nodes[node, STOP], start + max(LANES, kept))):
+                distance = _distance(forest.points, first, other)
+                for level in range(kept):
+                    held = load(best, level * LANES, LANES)
+                    store(best, level * LANES, min(held, distance))
+                    distance = max(held, distance)
+        radius = load(best, last - LANES, LANES)
+        inside = radius * 0
+        for level in range(kept - 2):
+            inside = inside + _below(load(best, level * LANES, LANES), radius)
+        store(best, 0, inside)
+        for i in range(size):
+            lane = min(i, LANES - 1)
+            found[0, done + i] = best[last - LANES + lane]
+            found[1, done + i] = best[lane]
+            found[2, done + i] = best[last + lane] == best[last - LANES + lane]
+        done += size
+
+
+@kernel
+def _count(
+    forest: Forest, leaves: Array, radii: Array, found: Array, tallies: Array, pending: Array
+) -> None:
+    nodes = forest.nodes
+    done = 0
+    for leaf in leaves:
+        stop = nodes[leaf, STOP]
+        # The points of a large leaf are the same, but their radii may differ.
+        for first in range(nodes[leaf, START], stop, LANES):
+            size = min(LANES, stop - first)
+            for lane in range(LANES):
+                tallies[lane] = radii[first + lane] if lane < size else -1
+            radius = load(tallies, 0, LANES)
+            past = radius + 1
+            inside = within = radius * 0
+            pending[0], depth = nodes[leaf, ROOT], 1
+            while depth:
+                depth -= 1
+                node = pending[np.uintp(depth)]
+                start, end = nodes[node, START], nodes[node, STOP]
+                near, far = _reach(forest, first, node)
+                all_inside, all_within = _below(far, radius), _below(far, past)
+                if not total(_below(near, radius) - all_inside + _below(near, past) - all_within):
+                    inside = inside + all_inside * (end - start)
+                    within = within + all_within * (end - start)
+                elif nodes[node, CHILD]:
+                    pending[np.uintp(depth)] = nodes[node, CHILD]
+                    pending[np.uintp(depth + 1)] = nodes[node, CHILD] + 1
+                    depth += 2
+                else:
+                    for other in range(start, end):
+                        distance = _distance(forest.points, first, other)
+                        inside = inside + _below(distance, radius)
+                        within = within + _below(distance, past)
+            store(tallies, LANES, inside)
+            store(tallies, 2 * LANES, within)
+            for lane in range(size):
+                found[0, done + lane] = tallies[LANES + lane]
+                found[1, done + lane] = tallies[2 * LANES + lane]
+            done += size
+
+
+@step
+def _fewer_than(value: int, ordered: Array, buckets: Array, shift: int) -> int:
+    """How many of `ordered` are less than `value`."""
+    value = min(max(value, ordered[0]), ordered[-1] + 1)
+    bucket = np.uintp((value - ordered[0]) >> shift)
+    low, high = buckets[bucket], buckets[bucket + np.uintp(1)]
+    if low < high and ordered[np.uintp(high - 1)] < value:
+        return high
+    while low < high and ordered[np.uintp(low)] < value:
+        middle = (low + high) >> 1
+        if ordered[np.uintp(middle)] < value:
+            low = middle + 1
+        else:
+            low, high = low + 1, middle
+    return low
+
+
+@kernel
+def _count_on_line(
+    line: Array, ordered: Array, radii: Array, buckets: Array, inside: Array, within: Array
+) -> None:
+    """`buckets` indexes the sorted values by their leading bits, so a search takes a step or two."""
+    n, shift = len(line), 0
+    while (ordered[-1] + 1 - ordered[0]) >> shift >= len(buckets) - 1:
+        shift += 1
+    for bucket in range(len(buckets)):
+        buckets[bucket] = 0
+    for i in range(n):
+        buckets[np.uintp(((ordered[i] - ordered[0]) >> shift) + 1)] = i + 1
+    filled = buckets[0]
+    for bucket in range(len(buckets)):
+        filled = buckets[bucket] = max(filled, buckets[bucket])
+    for row in range(n):
+        low, high = line[row] - radii[row], line[row] + radii[row]
+        under = _fewer_than(low, ordered, buckets, shift)
+        up_to = _fewer_than(high + 1, ordered, buckets, shift)
+        within[row] = up_to - under
+        if ordered[np.uintp(under)] == low:
+            under = _fewer_than(low + 1, ordered, buckets, shift)
+        if ordered[np.uintp(up_to - 1)] == high:
+            up_to = _fewer_than(high, ordered, buckets, shift)
+        inside[row] = max(up_to - under, 0)
