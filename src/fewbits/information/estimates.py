@@ -1,4 +1,4 @@
-"""The default estimate: KSG on normal scores, with its noise removed and lower bounds beneath it."""
+"""The default estimate: KSG on normal scores, with noise removed and lower bounds beneath it."""
 
 import math
 from concurrent.futures import Executor
@@ -25,13 +25,10 @@ def few_neighbours(n: int) -> int:
     return max(1, min(_FEW_NEIGHBOURS, n // 6))
 
 
-def neighbours_for(*sides: Variable | None) -> int:
-    """More neighbours mean less noise, but more bias in many dimensions and on rare labels."""
-    present = [side for side in sides if side]
-    n = present[0].n
-    if not 1 <= sum(side.axes for side in present) <= 2:
-        return few_neighbours(n)
-    cell_size = n / max(int(side.cells.max(initial=0)) + 1 for side in present)
+def many_neighbours(*sides: Variable) -> int:
+    """A k that gives less noise, as far as the number of rows to a label allows."""
+    n = sides[0].n
+    cell_size = n / max(side.levels for side in sides)
     return min(max(few_neighbours(n), round(math.sqrt(cell_size) / 3)), _MANY_NEIGHBOURS)
 
 
@@ -44,24 +41,38 @@ def estimate(
     executor: Executor | None = None,
 ) -> Estimate:
     """I(x; y | given), from 0 to the lesser entropy."""
-    k = k or neighbours_for(x, y, given)
+    if k is None:
+        sides = [x, y, given] if given else [x, y]
+        # Beyond the plane, the bias that comes with more neighbours outweighs the noise.
+        planar = 1 <= sum(side.axes for side in sides) <= 2
+        k = many_neighbours(*sides) if planar else few_neighbours(x.n)
     found = ksg(x, y, given, k, executor)
-    nats, saturated = _above_noise(found), found.saturated
+    nats, saturated = above_noise(found), found.saturated
     if given is None:
         bound, ceiling = copula_floor(x, y), math.log(x.n / k)
         nats, saturated = max(nats, min(bound, ceiling)), saturated or bound > ceiling
     # Coarse bins lose information, but see a weak dependence with far less noise.
     if nats < _WEAK * found.noise and max(x.axes, y.axes) == 1 and not (given and given.axes):
         coarse = ksg(_in_fifths(x), _in_fifths(y), given, few_neighbours(x.n))
-        nats = max(nats, _above_noise(coarse))
+        nats = max(nats, above_noise(coarse))
     return Estimate(min(nats, x.entropy, y.entropy), found.noise, saturated)
 
 
-def _above_noise(found: Estimate) -> float:
-    """0 within the noise, rising smoothly to the estimate itself: 97% of it at 5 standard errors."""
+def above_noise(found: Estimate) -> float:
+    """0 within the noise, rising smoothly to the estimate: 97% of it at 5 standard errors."""
     if found.nats <= _NOISE * found.noise:
         return 0.0
     return found.nats * (1 - (_NOISE * found.noise / found.nats) ** 4)
+
+
+def naming_cost(candidates: int) -> float:
+    """The nats to name one of so many candidates, such that noise pays them once in 100 times."""
+    return math.log(100 * candidates)
+
+
+def clears(found: Estimate, cost: float, n: int) -> bool:
+    """Whether noise, be it normal or χ², would reach so far with a chance below exp(−cost)."""
+    return found.nats > math.sqrt(2 * cost) * found.noise + cost / n
 
 
 def _in_fifths(variable: Variable) -> Variable:

@@ -1,10 +1,10 @@
 """Information between Gaussian variables, from a correlation or a covariance."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import digamma
 
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.types import Array
@@ -41,7 +41,9 @@ def gaussian_information(
     if valid:
         matrix = correlations(matrix)
     if not (valid and np.allclose(matrix, matrix.T) and np.linalg.eigvalsh(matrix)[0] > -1e-8):
-        raise FewbitsError("a covariance matrix must be finite, symmetric and positive semidefinite")
+        raise FewbitsError(
+            "a covariance matrix must be finite, symmetric and positive semidefinite"
+        )
     return from_nats(gaussian_nats(matrix, split, len(matrix) - split), unit)
 
 
@@ -75,18 +77,17 @@ def copula_floor(x: Variable, y: Variable) -> float:
     fewer, more = sorted((x.axes, y.axes))
     if not fewer or x.n < 5 * (fewer + more):
         return 0.0
-    matrix = score_correlations(join([x, y]))
     if more == 1:
-        nats = _nats(matrix[0, 1:])
+        nats = _nats([float((x.coordinates[0] / SIGMA) @ (y.coordinates[0] / SIGMA)) / x.n])
     else:
         # Normal columns need not have normal combinations, so the bound is taken on the ranks of
         # the combinations. Otherwise a few odd rows could pass for a near-perfect correlation.
-        x_weights, _, y_weights = _canonical(matrix, x.axes)
+        x_weights, _, y_weights = _canonical(score_correlations(join([x, y])), x.axes)
         sides = x_weights.T @ x.coordinates, y_weights.T @ y.coordinates
         variates = join([ranked(line.round()) for side in sides for line in side])
         nats = gaussian_nats(score_correlations(variates), len(sides[0]), len(sides[1]))
-    freedom = x.n - 1.0 - np.arange(fewer)
-    return nats - float((digamma(freedom / 2) - digamma((freedom - more) / 2)).sum()) / 2
+    # Bartlett's expectation under independence.
+    return nats - fewer * more / (2 * x.n - fewer - more - 3)
 
 
 def _whitener(covariance: Array) -> Array:
@@ -103,8 +104,8 @@ def _canonical(covariance: Array, split: int) -> tuple[Array, Array, Array]:
     return first @ left, values, second @ right.T
 
 
-def _nats(canonical: Array) -> float:
-    unexplained = [1 - value * value for value in canonical.tolist()]
+def _nats(canonical: Iterable[float]) -> float:
+    unexplained = [1 - value * value for value in canonical]
     if min(unexplained, default=1) < _ROUNDING:
         return math.inf
     return abs(sum(map(math.log, unexplained))) / 2

@@ -16,16 +16,15 @@ from fewbits.core.types import Array
 from fewbits.information.neighbours import Counts, count, nearest
 from fewbits.information.variables import Variable, join
 
-
 # One row's counts: strictly inside its radius, and inside or on it.
 Ball = tuple[int, int]
 
 # Neighbours overlap, which about doubles the variance that independent terms would give.
-_OVERLAP = 2.2
+_OVERLAP = 2.0
 
 
 class Estimate(NamedTuple):
-    """Information in nats, its standard error if the truth were 0, and whether it hit its ceiling."""
+    """Nats, their standard error if the truth were 0, and whether they hit their ceiling."""
 
     nats: float
     noise: float = 0.0
@@ -44,8 +43,8 @@ def ksg(
         radius = np.empty(0)
         joint = count(every.coordinates, every.cells, radius)
     spaces = join([x, *condition]), join([y, *condition]), given or Variable(x.coordinates[:0])
-    margins = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
-    nats, variance, at_ceiling = _sum_terms(k, joint, *margins, np.empty(x.n + 1))
+    xs, ys, zs = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
+    nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, np.empty(x.n + 1))
     return Estimate(nats / x.n, math.sqrt(max(variance, 0)) / x.n, at_ceiling > x.n / 4)
 
 
@@ -103,9 +102,7 @@ def _log_share(inner: float, inner_square: float, place: int, tied: int) -> floa
 
 
 @step
-def _term(
-    k: int, joint: Ball, x: Ball, y: Ball, z: Ball, psi: Array
-) -> float:
+def _term(k: int, joint: Ball, x: Ball, y: Ball, z: Ball, psi: Array) -> float:
     """One row's information, where its k-th neighbour is at some distance."""
     tied = joint[1] - joint[0]
     if tied == 1 and max(x[1] - x[0], y[1] - y[0], z[1] - z[0]) == 1:
@@ -137,20 +134,22 @@ def _sum_terms(
     nats, variance, at_ceiling = 0.0, 0.0, 0
     for row in range(len(psi) - 1):
         joint, x, y, z = _ball(joints, row), _ball(xs, row), _ball(ys, row), _ball(zs, row)
+        rarer, overlap = min(x[1], y[1]), _OVERLAP
         if joint[1] <= k:
             # Too few rows share all the labels. Hold the rarer side's, and let the other's go.
-            rarer = min(x[0], y[0])
             if rarer <= k:
                 continue
-            joint, x, y = (joint[0], rarer), (rarer, rarer), (max(x[0], y[0]), z[1])
+            term = _term(k, (joint[0], rarer), (rarer, rarer), (max(x[0], y[0]), z[1]), z, psi)
         elif joint[0] == 0 or joint[0] == joint[1]:
             # An atom. Summed over rows, this variance is that of a χ² statistic.
-            nats += psi[joint[1]] + psi[z[1]] - (psi[x[1]] + psi[y[1]])
+            term, overlap = psi[joint[1]] + psi[z[1]] - (psi[x[1]] + psi[y[1]]), 0.0
             variance += (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
-            continue
         else:
+            term = _term(k, joint, x, y, z, psi)
             at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 4 * k
-        term = _term(k, joint, x, y, z, psi)
+        if rarer <= min(4 * k, z[1] // 20):
+            # The rows of a rare label are all each other's neighbours.
+            overlap = k + 1.0
         nats += term
-        variance += _OVERLAP * min(term * term, 1.0)
+        variance += overlap * min(term * term, 1.0)
     return nats, variance, at_ceiling

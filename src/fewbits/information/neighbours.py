@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.core.jit import kernel, step
+from fewbits.core.masks import any_below, below
 from fewbits.core.parallel import ordered_map
 from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
@@ -43,7 +44,6 @@ def nearest(
     forest = plant(coordinates, cells)
     radius, inside, crowded = _by_leaves(functools.partial(_nearest_task, k), forest, executor)
     within = np.full(len(radius), k + 1, np.int32)
-    crowded = crowded > 0
     if crowded.any():
         recount = _count_in_forest(forest, np.where(crowded, radius, -1), executor)
         within = np.where(crowded, recount.within, within)
@@ -56,7 +56,9 @@ def count(
     """How many rows lie within each row's `radius`."""
     axes, n = coordinates.shape
     if axes == 0:
-        sizes = np.bincount(cells).astype(np.int32)[cells] if cells.size else np.full(n, n, np.int32)
+        sizes = (
+            np.bincount(cells).astype(np.int32)[cells] if cells.size else np.full(n, n, np.int32)
+        )
         return Counts(sizes, sizes)
     if axes == 1 and not cells.size:
         counts = Counts(np.empty(n, np.int32), np.empty(n, np.int32))
@@ -113,24 +115,33 @@ def _nearest_task(k: int, forest: Forest, leaves: Array) -> Array:
 
 def _count_task(radius: Array, forest: Forest, leaves: Array) -> Array:
     found, tallies, pending = _workspace(forest, leaves, 2, 3)
-    _count(forest, leaves, radius, found, tallies, pending)
+    _count(forest, leaves, beyond(radius.dtype), radius, found, tallies, pending)
     return found
 
 
 @step
-def _below(left: Any, right: Any) -> Any:
-    """1 in each lane where `left` is less than `right`, else 0."""
-    return min(max(right - left, 0), 1)
+def _gap(values: Any, value: int) -> Any:
+    return max(values - value, (values - value) * -1)
 
 
 @step
-def _distance(points: Array, first: int, other: int) -> Any:
-    """From the LANES points that start at `first`, to the point `other`."""
-    distance = load(points, first, LANES) * 0
+def _distances(
+    points: Array, first: int, other: int, stop: int, unreached: int
+) -> tuple[Any, Any, Any, Any]:
+    """From the LANES points that start at `first`, to the four that start at `other`.
+
+    Any of the four from `stop` on is put out of reach.
+    """
+    a = load(points, first, LANES) * 0
+    b, c = a + unreached * (other + 1 >= stop), a + unreached * (other + 2 >= stop)
+    d = a + unreached * (other + 3 >= stop)
     for axis in range(len(points)):
-        offset = load(points, axis * points.shape[1] + first, LANES) - points[axis, np.uintp(other)]
-        distance = max(distance, max(offset, offset * -1))
-    return distance
+        values, others = load(points, axis * points.shape[1] + first, LANES), points[axis]
+        a = max(a, _gap(values, others[np.uintp(other)]))
+        b = max(b, _gap(values, others[np.uintp(other + 1)]))
+        c = max(c, _gap(values, others[np.uintp(other + 2)]))
+        d = max(d, _gap(values, others[np.uintp(other + 3)]))
+    return a, b, c, d
 
 
 @step
@@ -144,6 +155,18 @@ def _reach(forest: Forest, first: int, node: int) -> tuple[Any, Any]:
         over = values - forest.boxes[node, 1, axis]
         near, far = max(near, max(under, over)), max(far, min(under, over) * -1)
     return near, far
+
+
+@step
+def _insert(best: Array, a: Any, b: Any, c: Any, d: Any) -> None:
+    """Sink four vectors of distances into `best`, which is sorted in every lane."""
+    for level in range(0, len(best), LANES):
+        held = load(best, level, LANES)
+        held, a = min(held, a), max(held, a)
+        held, b = min(held, b), max(held, b)
+        held, c = min(held, c), max(held, c)
+        held, d = min(held, d), max(held, d)
+        store(best, level, held)
 
 
 @kernel
@@ -165,7 +188,7 @@ def _nearest(
         while depth:
             depth -= 1
             node = pending[np.uintp(depth)]
-            if not total(_below(_reach(forest, first, node)[0], load(best, last, LANES))):
+            if not any_below(_reach(forest, first, node)[0], load(best, last, LANES)):
                 continue
             child = np.uint32(nodes[node, CHILD])
             if child:
@@ -176,16 +199,15 @@ def _nearest(
                 depth += 2
                 continue
             start = nodes[node, START]
-            for other in range(start, min(nodes[node, STOP], start + max(LANES, kept))):
-                distance = _distance(forest.points, first, other)
-                for level in range(kept):
-                    held = load(best, level * LANES, LANES)
-                    store(best, level * LANES, min(held, distance))
-                    distance = max(held, distance)
+            stop = min(nodes[node, STOP], start + max(LANES, kept))
+            for other in range(start, stop, 4):
+                a, b, c, d = _distances(forest.points, first, other, stop, unreached)
+                if any_below(min(min(a, b), min(c, d)), load(best, last, LANES)):
+                    _insert(best, a, b, c, d)
         radius = load(best, last - LANES, LANES)
         inside = radius * 0
         for level in range(kept - 2):
-            inside = inside + _below(load(best, level * LANES, LANES), radius)
+            inside = inside + below(load(best, level * LANES, LANES), radius)
         store(best, 0, inside)
         for i in range(size):
             lane = min(i, LANES - 1)
@@ -197,7 +219,13 @@ def _nearest(
 
 @kernel
 def _count(
-    forest: Forest, leaves: Array, radii: Array, found: Array, tallies: Array, pending: Array
+    forest: Forest,
+    leaves: Array,
+    unreached: int,
+    radii: Array,
+    found: Array,
+    tallies: Array,
+    pending: Array,
 ) -> None:
     nodes = forest.nodes
     done = 0
@@ -217,8 +245,8 @@ def _count(
                 node = pending[np.uintp(depth)]
                 start, end = nodes[node, START], nodes[node, STOP]
                 near, far = _reach(forest, first, node)
-                all_inside, all_within = _below(far, radius), _below(far, past)
-                if not total(_below(near, radius) - all_inside + _below(near, past) - all_within):
+                all_inside, all_within = below(far, radius), below(far, past)
+                if not total(below(near, radius) - all_inside + below(near, past) - all_within):
                     inside = inside + all_inside * (end - start)
                     within = within + all_within * (end - start)
                 elif nodes[node, CHILD]:
@@ -226,10 +254,10 @@ def _count(
                     pending[np.uintp(depth + 1)] = nodes[node, CHILD] + 1
                     depth += 2
                 else:
-                    for other in range(start, end):
-                        distance = _distance(forest.points, first, other)
-                        inside = inside + _below(distance, radius)
-                        within = within + _below(distance, past)
+                    for other in range(start, end, 4):
+                        for distance in _distances(forest.points, first, other, end, unreached + 1):
+                            inside = inside + below(distance, radius)
+                            within = within + below(distance, past)
             store(tallies, LANES, inside)
             store(tallies, 2 * LANES, within)
             for lane in range(size):
@@ -245,21 +273,21 @@ def _fewer_than(value: int, ordered: Array, buckets: Array, shift: int) -> int:
     bucket = np.uintp((value - ordered[0]) >> shift)
     low, high = buckets[bucket], buckets[bucket + np.uintp(1)]
     if low < high and ordered[np.uintp(high - 1)] < value:
-        return high
+        return int(high)
     while low < high and ordered[np.uintp(low)] < value:
         middle = (low + high) >> 1
         if ordered[np.uintp(middle)] < value:
             low = middle + 1
         else:
             low, high = low + 1, middle
-    return low
+    return int(low)
 
 
 @kernel
 def _count_on_line(
     line: Array, ordered: Array, radii: Array, buckets: Array, inside: Array, within: Array
 ) -> None:
-    """`buckets` indexes the sorted values by their leading bits, so a search takes a step or two."""
+    """`buckets` indexes the sorted values by their leading bits, so that a search is short."""
     n, shift = len(line), 0
     while (ordered[-1] + 1 - ordered[0]) >> shift >= len(buckets) - 1:
         shift += 1

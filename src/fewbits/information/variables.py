@@ -23,7 +23,9 @@ class Variable(NamedTuple):
 
     coordinates: Array  # (axes, n) integers
     cells: Array = NO_CELLS  # a dense code for each row's labels, if there are any
-    entropy: float = 0.0  # nats: the sum of the columns' plug-in entropies, which bounds any estimate
+    entropy: float = (
+        0.0  # nats: the sum of the columns' plug-in entropies, which bounds any estimate
+    )
 
     @property
     def n(self) -> int:
@@ -32,6 +34,10 @@ class Variable(NamedTuple):
     @property
     def axes(self) -> int:
         return len(self.coordinates)
+
+    @property
+    def levels(self) -> int:
+        return int(self.cells.max()) + 1 if self.cells.size else 1
 
     def reorder(self, rows: Array) -> "Variable":
         """The given rows, with their coordinates unchanged."""
@@ -71,9 +77,11 @@ def labelled(codes: Array) -> Variable:
 
 def ranked(values: Array) -> Variable:
     """Numbers as normal scores: only their order is left. Ties share the mean of their scores."""
-    order = np.argsort(values)
+    order = values.argsort()
     coordinates = np.empty((1, len(values)), np.int32)
-    entropy = _score(values.take(order).astype(float, copy=False), order, _scores(len(values)), coordinates[0])
+    entropy = _score(
+        values.take(order).astype(float, copy=False), order, _scores(len(values)), coordinates[0]
+    )
     return Variable(coordinates, entropy=entropy)
 
 
@@ -84,7 +92,7 @@ def join(parts: Sequence[Variable]) -> Variable:
     cells = NO_CELLS
     for part in parts:
         if cells.size and part.cells.size:
-            cells = labelled(cells.astype(np.int64) * (part.cells.max() + 1) + part.cells).cells
+            cells = labelled(cells.astype(np.int64) * part.levels + part.cells).cells
         elif part.cells.size:
             cells = part.cells
     coordinates = np.concatenate([part.coordinates for part in parts])

@@ -1,0 +1,286 @@
+import csv
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.feature_selection import SelectKBest
+
+import fewbits
+from fewbits import FewbitsError, FewbitsWarning, rank
+
+pytestmark = pytest.mark.filterwarnings("error::fewbits.FewbitsWarning")
+
+PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
+
+
+def noise(rng, n):
+    return {
+        "normal": rng.normal(size=n),
+        "zeros": rng.exponential(size=n) * (rng.random(n) < 0.1),
+        "gaps": np.where(rng.random(n) < 0.4, np.nan, rng.normal(size=n).round(1)),
+        "id": [f"row {i}" for i in rng.permutation(n)],
+        "serial": rng.permutation(n),
+        "levels": rng.integers(200, size=n).astype(str),
+        "flag": rng.random(n) < 0.03,
+        "day": np.datetime64("2020-01-01") + rng.integers(100, size=n),
+    }
+
+
+def signals(n=2000, seed=0):
+    rng = np.random.default_rng(seed)
+    strong, weak, rest = rng.normal(size=(3, n))
+    y = 2 * strong + weak + rest
+    return noise(rng, n) | {"weak": weak, "strong": strong, "y": y}
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_signals_lead_and_noise_scores_nothing(classes):
+    table = signals()
+    table["y"] = table["y"] > 0 if classes else table["y"]
+    found = rank(table, "y")
+    assert found.columns[:2] == found.significant == found.selected == ("strong", "weak")
+    assert max(found.information[name] for name in found.columns[2:]) < 0.01
+    assert found.information["weak"] == fewbits.mutual_information(table["weak"], table["y"])
+    assert [found.kinds[n] for n in ("serial", "id", "flag", "day")] == [
+        "number", "label", "boolean", "date"
+    ]
+    if classes:
+        assert found.shares["strong"] == pytest.approx(found.scores["strong"], rel=0.01)
+    else:
+        assert (found.shares, found.target_entropy) == ({}, None)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_pure_noise_reports_something_one_time_in_twenty(classes):
+    alarms = 0
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        y = rng.integers(3, size=200).astype(str) if classes else rng.normal(size=200)
+        found = rank(noise(rng, 200), y, permutations=39, rng=seed)
+        alarms += bool(found.significant or found.selected or found.missingness)
+    assert 1 <= alarms <= 14
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_any_dataframe(convert):
+    table = signals(300)
+    expected = rank(table, "y", permutations=19).to_dict()
+    assert rank(convert(table), "y", permutations=19).to_dict() == expected
+
+
+def test_results_do_not_depend_on_the_executor():
+    table = signals(300)
+    expected = rank(table, "y", permutations=250).to_dict()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert rank(table, "y", permutations=250, executor=pool).to_dict() == expected
+
+
+def test_a_missing_value_costs_only_its_own_column():
+    table = signals()
+    whole = rank(table, "y", permutations=0)
+    table["strong"] = np.where(np.arange(2000) % 10, np.nan, table["strong"])
+    found = rank(table, "y", permutations=0)
+    assert found.information["weak"] == whole.information["weak"]
+    assert found.information["strong"] > found.information["weak"]
+    assert found.scores["strong"] == pytest.approx(found.information["strong"] / 10)
+    assert found.columns[:2] == ("weak", "strong")
+    assert (found.missingness, found.p_values, found.selected) == ({}, {}, ())
+
+
+@pytest.mark.parametrize("permutations", [0, 99])
+def test_informative_missingness_is_reported(permutations):
+    table = signals()
+    table["normal"][table["y"] > 0] = np.nan
+    table["empty"] = [None] * 2000
+    found = rank(table, "y", permutations=permutations)
+    assert list(found.missingness) == ["normal"]
+    assert found.missingness["normal"].bits == pytest.approx(1, abs=0.02)
+    assert found.information["normal"] < 0.01
+    assert found.present["empty"] == 0
+
+
+def test_rows_with_no_target_are_left_out():
+    table = signals(300)
+    table["y"][:100] = np.nan
+    with pytest.warns(FewbitsWarning, match="left out 100 rows"):
+        assert rank(table, "y", permutations=0).rows == 200
+
+
+@pytest.mark.parametrize("names", [None, ["normal"], ["id", "flag"]])
+def test_copied_rows_are_collapsed(names):
+    table = pd.DataFrame(signals(500))
+    table = table[[*names, "y"]].assign(y=table["y"] > 0) if names else table
+    with pytest.warns(FewbitsWarning, match="collapsed 700 repeated rows"):
+        found = rank(pd.concat([table, table, table[:200]]), "y", permutations=19)
+    assert found.to_dict() == rank(table, "y", permutations=19).to_dict() | {"copies": 700}
+    assert rank(pd.concat([table, table]), "y", permutations=0, collapse=False).rows == 1000
+
+
+def test_rows_that_agree_by_chance_are_kept():
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 5000))
+    levels = rng.integers(200, size=5000)
+    for table in [
+        {"x": x.round(), "z": z > 0, "y": x + z > 0},
+        {"x": x.round(2), "y": x + z > 0},
+        {"x": x.round(2), "y": x.round(2) > 0},
+        {"x": x.round(2), "z": z > 2.5, "y": x + z > 3.5},
+        {"x": levels.astype(str), "z": z > 0, "y": levels % 2},
+        {"x": x * (x > 0), "z": z * (x > 0), "y": x > 1},
+    ]:
+        assert rank(table, "y", permutations=0).rows == 5000
+
+
+def repeated_subjects(seed, constant_target):
+    rng = np.random.default_rng(seed)
+    subject = rng.permutation(np.repeat(np.arange(40), rng.integers(4, 16, size=40)))
+    trait, level, outcome = rng.normal(size=(3, 40))[:, subject]
+    wobble, rest = rng.normal(size=(2, len(subject))) / 3
+    y = outcome > 0 if constant_target else outcome + rest
+    return {"subject": subject, "trait": trait, "level": level + wobble, "y": y}, rest
+
+
+@pytest.mark.filterwarnings("ignore:collapsed")
+@pytest.mark.parametrize("constant_target", [False, True])
+def test_the_null_respects_groups(constant_target):
+    tables = [repeated_subjects(seed, constant_target)[0] for seed in range(40)]
+    fooled = rank(tables[0], "y", ignore="subject", permutations=39)
+    assert "trait" in fooled.significant
+    assert fooled.information["trait"] > 0.5
+    found = [rank(table, "y", groups="subject", permutations=39) for table in tables]
+    assert sum(bool(each.significant or each.selected) for each in found) <= 5
+    assert np.mean([each.information["trait"] for each in found]) < 0.04
+
+
+def test_groups_keep_real_signals():
+    table, within = repeated_subjects(0, constant_target=False)
+    found = rank(table | {"within": within}, "y", groups=table["subject"], ignore="subject")
+    assert found.significant == ("within",)
+    table, _ = repeated_subjects(0, constant_target=True)
+    found = rank(table | {"trait": table["trait"] / 4 + table["y"]}, "y", groups="subject")
+    assert found.selected == ("trait",)
+    assert found.information["trait"] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("blur", [0, 0.02])
+def test_one_of_two_copies_is_selected(seed, blur):
+    table = signals(seed=seed)
+    table["copy"] = np.exp(-table["strong"] + blur * np.random.default_rng(9).normal(size=2000))
+    assert set(rank(table, "y", permutations=99).selected) in ({"strong", "weak"}, {"copy", "weak"})
+
+
+def test_a_proxy_gives_way_to_its_causes():
+    a, b, blur, rest = np.random.default_rng(0).normal(size=(4, 3000))
+    found = rank({"proxy": a + b + blur / 2, "a": a, "b": b}, a + b + rest / 2, permutations=99)
+    assert (found.columns[0], set(found.selected)) == ("proxy", {"a", "b"})
+
+
+@pytest.mark.parametrize("convert", [lambda v: v > 0, lambda v: (v > 0) * 1, lambda v: v])
+@pytest.mark.parametrize("with_signal", [False, True])
+def test_an_xor_pair_is_found(convert, with_signal):
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(22, 2000))
+    table = {f"c{i}": convert(line) for i, line in enumerate(values)}
+    y = (values[4] > 0) ^ (values[17] > 0)
+    if with_signal:
+        table["signal"] = y + rng.normal(size=2000)
+    found = rank(table, y, permutations=99)
+    assert set(found.selected) - {"signal"} == {"c4", "c17"}
+    assert max(found.information["c4"], found.information["c17"]) < 0.01
+
+
+def test_whole_numbers_that_are_codes_are_significant():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(256, size=5000)
+    found = rank({"code": codes, "x": rng.random(5000)}, (codes % 2 == 0) ^ (rng.random(5000) < 0.1))
+    assert found.significant == ("code",)
+
+
+def test_types_can_be_overridden():
+    table = signals(500)
+    expected = rank(table, "y", permutations=0).information["strong"]
+    table |= {"strong": table["strong"].astype(str), "day": table["day"].astype(str)}
+    found = rank(table, "y", permutations=0, ordered=["strong", "day"], categorical="weak")
+    assert [found.kinds[name] for name in ("strong", "day", "weak")] == ["number", "date", "label"]
+    assert (found.information["strong"], found.information["weak"]) == (expected, 0)
+
+
+def test_select_k_best():
+    x = np.random.default_rng(0).normal(size=(500, 12))
+    for y in (x[:, 3] ** 2 + x[:, 10], np.where(x[:, 3] > x[:, 10], "yes", "no")):
+        chosen = SelectKBest(fewbits.information_scores, k=2).fit(x, y)
+        assert chosen.get_support(indices=True).tolist() == [3, 10]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ({"x": [1, 2], "z": [1, 2]}, {}, "no column 'y'"),
+        ({"y": [1, 2]}, {}, "no column to rank"),
+        ({"x": [1, 2], "y": [1, 1]}, {}, "never varies"),
+        ({"x": [], "y": []}, {}, "never varies"),
+        ({"x": [1, 2], "y": [1, 2]}, {"permutations": 5}, "from 19"),
+        ({"x": [1, 2], "y": [1, 2]}, {"groups": "y"}, "different columns"),
+        ({"x": [1, 2], "y": [1, 2]}, {"groups": [1]}, "has 2 rows"),
+        ({"x": ["a", "b"], "y": [1, 2]}, {"ordered": "x"}, "no numbers or dates"),
+    ],
+)
+def test_bad_input(table, options, cause):
+    with pytest.raises(FewbitsError, match=cause):
+        rank(table, "y", **options)
+
+
+@pytest.mark.parametrize("n", [2, 3, 7])
+def test_tiny_tables(n):
+    found = rank(signals(n), "y")
+    assert found.significant == found.selected == ()
+
+
+def test_the_command(cli, tmp_path):
+    found = cli("rank", PENGUINS, "--target", "species", "--json", "--jobs", 1).json
+    assert found["columns"] == list(rank(PENGUINS, "species").columns)
+    assert found["columns"][0] == "flipper_length_mm"
+    assert found["p_values"]["sex"] > 0.05
+    assert "bill_length_mm" in found["selected"]
+
+    table = tmp_path / "ranking.csv"
+    table.write_text("kept")
+    ran = cli("rank", PENGUINS, "-t", "species", "--csv", table)
+    assert (ran.status, table.read_text()) == (1, "kept")
+    ran = cli("rank", PENGUINS, "-t", 1, "--csv", table, "-f", "--categorical", "year")
+    assert ["year", "label"] in [line.split()[:2] for line in ran.out.splitlines()]
+    assert pd.read_csv(table)["column"][0] == "flipper_length_mm"
+
+
+def test_names_stay_text(tmp_path):
+    names = ["=1+1", " @SUM(A1)", "-2", "+3", "\t=4", "<script>$x$", "plain"]
+    values = np.random.default_rng(0).normal(size=(8, 100))
+    found = rank(dict(zip(names, values, strict=False)), values[0] + values[7], permutations=19)
+    found.to_csv(tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open() as file:
+        written = {row["column"] for row in csv.DictReader(file)}
+    assert written == {"'=1+1", "' @SUM(A1)", "'-2", "'+3", "\\t=4", "<script>$x$", "plain"}
+    fewbits.report(found, tmp_path / "out.html")
+    assert "&lt;script&gt;" in (tmp_path / "out.html").read_text()
+    assert len(fewbits.plot(found).patches) == len(names)
+
+
+def test_public_tables(cli, public_data):
+    def ranked(name, target):
+        return cli("rank", public_data / "tables" / name, "-t", target, "--json").json
+
+    wine = ranked("winequality-red.csv", "quality")
+    assert (wine["columns"][0], wine["selected"][0], wine["copies"]) == ("alcohol", "alcohol", 240)
+    adult = ranked("adult_5000.csv", 15)
+    assert adult["columns"][:2] == ["column_8", "column_6"]  # relationship, marital status
+    assert adult["columns"][-1] == "column_3"  # the sampling weight
+    assert not {"column_4", "column_5"} <= set(adult["selected"])  # education, twice
+    penguins = ranked("penguins_raw.csv", "Species")
+    assert penguins["information"]["Individual ID"] == penguins["information"]["Region"] == 0
+    assert penguins["shares"]["Flipper Length (mm)"] > 0.5
