@@ -47,7 +47,10 @@ def test_signals_lead_and_noise_scores_nothing(classes):
     assert max(found.information[name] for name in found.columns[2:]) < 0.01
     assert found.information["weak"] == fewbits.mutual_information(table["weak"], table["y"])
     assert [found.kinds[n] for n in ("serial", "id", "flag", "day")] == [
-        "number", "label", "boolean", "date"
+        "number",
+        "label",
+        "boolean",
+        "date",
     ]
     if classes:
         assert found.shares["strong"] == pytest.approx(found.scores["strong"], rel=0.01)
@@ -198,7 +201,9 @@ def test_an_xor_pair_is_found(convert, with_signal):
 def test_whole_numbers_that_are_codes_are_significant():
     rng = np.random.default_rng(0)
     codes = rng.integers(256, size=5000)
-    found = rank({"code": codes, "x": rng.random(5000)}, (codes % 2 == 0) ^ (rng.random(5000) < 0.1))
+    found = rank(
+        {"code": codes, "x": rng.random(5000)}, (codes % 2 == 0) ^ (rng.random(5000) < 0.1)
+    )
     assert found.significant == ("code",)
 
 

@@ -15,6 +15,7 @@ _MANY_NEIGHBOURS = 8
 # In standard errors: an estimate below the first is noise, and one below the second is weak.
 _NOISE = 2
 _WEAK = 6
+_FEWEST_TO_BIN = 100
 
 # The normal scores that part the outer fifths, and the middle one, from the rest.
 _QUINTILES = (int(0.8416 * SIGMA), int(0.2533 * SIGMA))
@@ -52,7 +53,8 @@ def estimate(
         bound, ceiling = copula_floor(x, y), math.log(x.n / k)
         nats, saturated = max(nats, min(bound, ceiling)), saturated or bound > ceiling
     # Coarse bins lose information, but see a weak dependence with far less noise.
-    if nats < _WEAK * found.noise and max(x.axes, y.axes) == 1 and not (given and given.axes):
+    binnable = x.n >= _FEWEST_TO_BIN and max(x.axes, y.axes) == 1 and not (given and given.axes)
+    if binnable and nats < _WEAK * found.noise:
         coarse = ksg(_in_fifths(x), _in_fifths(y), given, few_neighbours(x.n))
         nats = max(nats, above_noise(coarse))
     return Estimate(min(nats, x.entropy, y.entropy), found.noise, saturated)

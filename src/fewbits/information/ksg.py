@@ -146,9 +146,9 @@ def _sum_terms(
             variance += (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
         else:
             term = _term(k, joint, x, y, z, psi)
-            at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 4 * k
-        if rarer <= min(4 * k, z[1] // 20):
-            # The rows of a rare label are all each other's neighbours.
+            at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 8 * (k + 1)
+        if rarer <= min(4 * k, z[1] // 20) or (not overlap and joint[1] < min(2 * k, rarer)):
+            # The rows of a rare label or a small atom are all each other's neighbours.
             overlap = k + 1.0
         nats += term
         variance += overlap * min(term * term, 1.0)

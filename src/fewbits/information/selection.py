@@ -5,6 +5,7 @@ near-copy for news, since it tells where in its bin the original lies.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Mapping, Sequence, Set
 from concurrent.futures import Executor
@@ -97,6 +98,15 @@ class _Search:
         costs: dict[Group, float] = {(index,): _KNOWN for index in known[1:]}
         costs |= {(index,): naming_cost(count) for index in others}
         costs |= {pair: naming_cost(math.comb(len(others), 2)) for pair in pairs}
+        chosen, told = self._extend(chosen, told, costs)
+        # Beside a proxy for their sum, two causes add little one at a time, and much together.
+        pairs = list(itertools.combinations([i for i in known if i not in chosen][:3], 2))
+        return self._extend(chosen, told, {pair: naming_cost(len(pairs)) for pair in pairs})
+
+    def _extend(
+        self, chosen: list[int], told: float, costs: dict[Group, float]
+    ) -> tuple[list[int], float]:
+        """Take the best helpful candidate of each batch, until two batches in a row have none."""
         misses = 0
         while misses < 2 and (batch := self._propose(costs, chosen)):
             gains = self._gains([(group, chosen) for group in batch])

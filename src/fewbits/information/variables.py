@@ -103,7 +103,7 @@ def join(parts: Sequence[Variable]) -> Variable:
 def _scores(n: int) -> Array:
     """n normal quantiles of variance SIGMA², exactly odd, so that reversing an order is exact."""
     lower = ndtri((np.arange(n // 2) + 0.5) / n)
-    lower = (lower * (SIGMA / math.sqrt(2 * (lower @ lower) / n or 1))).astype(np.int32)
+    lower = (lower * (SIGMA / math.sqrt(2 * (lower @ lower) / max(n, 1) or 1))).astype(np.int32)
     return np.concatenate([lower, np.zeros(n % 2, np.int32), -lower[::-1]])
 
 
