@@ -147,3 +147,14 @@ def test_transfer_is_significant_only_where_it_is_real():
 def test_bad_input(call):
     with pytest.raises(FewbitsError):
         call()
+
+
+@pytest.mark.parametrize("late", [-1, 2, 2**32, 10**4])
+@pytest.mark.parametrize("length", [1, 3, 6, 7])
+def test_a_label_that_appears_late_in_an_array_is_counted(late, length):
+    x = np.append(sources.iid(6000, rng=0).astype(np.int64), [late, 0, 1])
+    assert fewbits.block_entropy(x, length) == pytest.approx(
+        naive.entropy(naive.blocks([x], length))
+    )
+    expected = naive.transfer_entropy([x.tolist()], [x[::-1].tolist()], length, 1)
+    assert fewbits.transfer_entropy(x, x[::-1].copy(), history=length) == pytest.approx(expected)

@@ -1,7 +1,7 @@
 """The one error, the one warning, and the checks that raise them."""
 
 import importlib
-import operator
+import numbers
 import warnings
 from collections.abc import Collection
 from types import ModuleType
@@ -27,15 +27,11 @@ def warn(message: str) -> None:
 
 def whole_number(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
     """Return `value` if it is an integer from `low` to `high`."""
+    integer = type(value) is int or isinstance(value, numbers.Integral)
+    if integer and low <= value and (high is None or value <= high):
+        return int(value)
     allowed = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-    problem = FewbitsError(f"{name} must be a whole number {allowed}, not {value!r}")
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise problem from None
-    if number < low or (high is not None and number > high):
-        raise problem
-    return number
+    raise FewbitsError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
 def one_of(name: str, value: str, choices: Collection[str]) -> str:

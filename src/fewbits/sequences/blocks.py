@@ -13,7 +13,7 @@ from fewbits.data.symbols import as_symbols
 from fewbits.sequences.counts import MAX_ORDER, count_contexts, heads
 from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.markov import first_limit
-from fewbits.sequences.windows import as_digits, count_windows, fits_dense
+from fewbits.sequences.windows import count_windows, fits_dense, readings
 
 # Blocks seen only once estimate the probability of those never seen (Good-Turing).
 _UNSEEN_SHARE = 0.1
@@ -61,17 +61,22 @@ def entropy_curve(x: Any, max_length: int | None = None, *, unit: Unit = "bits")
 def block_bits(x: Any, length: int) -> tuple[float, bool]:
     """H(L) in bits, and whether it is undersampled."""
     length = whole_number("length", length, 1, MAX_ORDER)
-    values, low, base, runs = as_digits(x)
-    if fits_dense(base**length, len(values)):
-        counts = count_windows(values, low, base, runs, length, values, 0, 1, 0)
-    else:
-        data = as_symbols(x)
-        table, _ = count_contexts(data, length - 1, marked=heads(data, length - 1))
-        counts = table.counts - table.marked
+    counts = _block_counts(x, length)
     singles, total = _singles(counts)
     if total == 0:
         raise FewbitsError(f"no stretch of the data has {length} symbols without a break")
     return plugin_bits(counts), singles > _UNSEEN_SHARE * total
+
+
+def _block_counts(x: Any, length: int) -> Array:
+    for values, low, base, runs in readings(x):
+        if fits_dense(base**length, len(values)):
+            right, counts, used = count_windows(values, low, base, runs, length, values, 0, 1, 0)
+            if right:
+                return counts.take(used) if len(used) else counts
+    data = as_symbols(x)
+    table, _ = count_contexts(data, length - 1, marked=heads(data, length - 1))
+    return np.asarray(table.counts - table.marked)
 
 
 @kernel

@@ -26,8 +26,9 @@ _SLICE = 1 << 20
 _PATIENCE = 20
 
 # A row of the automaton is an edge. A state's row also holds its own fields, and its first edge is
-# the root of a binary trie of them all. A target of 0 means no edge.
-_SYMBOL, _TARGET, _LEFT, _RIGHT, _LENGTH, _LINK = range(6)
+# the root of a binary trie of them all. Row 0 stays empty, and stands for "none".
+_SYMBOL, _TARGET, _LEFT, _RIGHT, _LENGTH, _LINK = range(_FIELDS := 6)
+_ROOT = 1
 _USED, _LAST, _PHRASE_LENGTH, _PHRASES = range(4)
 
 
@@ -66,8 +67,8 @@ def _separated(data: Symbols) -> Array:
 
 def _by_automaton(text: Array, size: int) -> int:
     # There are at most 3n edges, and every state but the last has one.
-    rows = np.zeros((3 * len(text) + 2, 6), np.int32)
-    rows[0, _LINK], registers = -1, np.array([1, 0, 0, 0])
+    rows = np.zeros((3 * len(text) + 3) * _FIELDS, np.uint32)
+    registers = np.array([_ROOT + 1, _ROOT, 0, 0])
     for start in range(0, len(text), _SLICE):
         _extend(text[start : start + _SLICE], size, rows, registers)
         checkpoint()
@@ -84,19 +85,16 @@ def _separate(codes: Array, runs: Array, size: int, text: Array) -> None:
 
 
 @step
-def _edge(rows: Array, state: int, symbol: int) -> int:
+def _edge(rows: Array, state: Any, symbol: int) -> Any:
     """The state's edge for `symbol`, or else the edge under which it would hang."""
     edge, path = state, symbol
-    while rows[np.uint64(edge), _SYMBOL] != symbol:
-        below = rows[np.uint64(edge), _LEFT + (path & 1)]
-        if below == 0:
-            break
-        edge, path = below, path >> 1
+    while rows[edge, _SYMBOL] != symbol and rows[edge, _LEFT + (path & 1)]:
+        edge, path = rows[edge, _LEFT + (path & 1)], path >> 1
     return edge
 
 
 @step
-def _add_edge(rows: Array, state: int, symbol: int, target: int, used: int) -> int:
+def _add_edge(rows: Array, state: Any, symbol: int, target: Any, used: int) -> int:
     edge, path = state, symbol
     while rows[edge, _TARGET]:
         side = _LEFT + (path & 1)
@@ -108,46 +106,47 @@ def _add_edge(rows: Array, state: int, symbol: int, target: int, used: int) -> i
 
 
 @step
-def _clone(rows: Array, state: int, used: int) -> int:
+def _clone(rows: Array, state: Any, used: int) -> int:
     """Copy a state and its edges to the rows from `used`, and return the new end."""
-    for field in range(6):
-        rows[used, field] = rows[state, field]
+    for field in range(_FIELDS):
+        rows[np.uint32(used), field] = rows[state, field]
     row, used = used, used + 1
     while row < used:
         for side in range(_LEFT, _RIGHT + 1):
-            if rows[row, side]:
+            below = rows[np.uint32(row), side]
+            if below:
                 for field in range(_LENGTH):
-                    rows[used, field] = rows[rows[row, side], field]
+                    rows[used, field] = rows[below, field]
                 rows[row, side], used = used, used + 1
         row += 1
     return used
 
 
 @kernel
-def _extend(text: Array, size: int, rows: Array, registers: Array) -> None:
-    used, last, phrase_length, phrases = registers[0], registers[1], registers[2], registers[3]
+def _extend(text: Array, size: int, cells: Array, registers: Array) -> None:
+    rows = cells.reshape(-1, _FIELDS)
+    used, last = registers[_USED], np.uint32(registers[_LAST])
+    phrase_length, phrases = registers[_PHRASE_LENGTH], registers[_PHRASES]
     for symbol in text:
-        new, used = used, used + 1
-        rows[new, _LENGTH] = rows[last, _LENGTH] + 1
-        state, last, repeated = last, new, 0
-        while state >= 0:
+        new, used = np.uint32(used), used + 1
+        rows[new, _LENGTH], rows[new, _LINK] = rows[last, _LENGTH] + 1, _ROOT
+        rows[last, _SYMBOL], rows[last, _TARGET] = symbol, new
+        state, last, repeated = rows[last, _LINK], new, 0
+        while state:
             edge = _edge(rows, state, symbol)
-            target = rows[edge, _TARGET]
-            if target and rows[edge, _SYMBOL] == symbol:
-                repeated = rows[state, _LENGTH] + 1
+            if rows[edge, _SYMBOL] == symbol:
+                target, repeated = rows[edge, _TARGET], rows[state, _LENGTH] + 1
                 break
             used = _add_edge(rows, state, symbol, new, used)
             state = rows[state, _LINK]
         if repeated and rows[target, _LENGTH] == repeated:
             rows[new, _LINK] = target
         elif repeated:
-            clone, used = used, _clone(rows, target, used)
+            clone, used = np.uint32(used), _clone(rows, target, used)
             rows[clone, _LENGTH] = repeated
             rows[target, _LINK] = rows[new, _LINK] = clone
             while rows[edge, _TARGET] == target:
                 rows[edge, _TARGET], state = clone, rows[state, _LINK]
-                if state < 0:
-                    break
                 edge = _edge(rows, state, symbol)
         # `repeated` is the longest ending of the text that has occurred before.
         phrase_length += 1

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from fewbits.core.errors import FewbitsError, whole_number
+from fewbits.core.jit import kernel
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import Unit, from_bits
-from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.data.symbols import MAX_SYMBOLS, Symbols, as_symbols
 from fewbits.sequences.counts import MAX_ORDER, context_ids, heads
 from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.surrogates import null_values, p_value, rotated
-from fewbits.sequences.windows import as_digits, count_windows, fits_dense
+from fewbits.sequences.windows import count_windows, fits_dense, readings
 
 
 @frozen
@@ -35,18 +36,21 @@ def transfer_entropy(
 
     This is the plug-in estimate, which runs high on little data: `transfer_test` gives its null.
     """
-    history, lag = whole_number("history", history, 0, MAX_ORDER), whole_number("lag", lag, 1)
-    if type(source) is type(target) is np.ndarray and source.shape == target.shape:
-        bits = _dense(source, target, history, lag)
-        if bits is not None:
-            return from_bits(bits, unit)
-    source, target = as_symbols(source), as_symbols(target)
-    if not np.array_equal(source.lengths, target.lengths):
-        raise FewbitsError("the source and the target must have the same lengths, step for step")
-    bits = (
-        _dense(source, target, history, lag) if source.present is target.present is None else None
+    history, lag = (
+        whole_number("history", history, 0, MAX_ORDER),
+        whole_number("lag", lag, 1, MAX_SYMBOLS),
     )
-    return from_bits(_sparse(source, target, history, lag) if bits is None else bits, unit)
+    arrays = type(source) is type(target) is np.ndarray and source.shape == target.shape
+    gapless = arrays and source.dtype.kind in "iu" and target.dtype.kind in "iu"
+    if not gapless:
+        source, target = as_symbols(source), as_symbols(target)
+        if not np.array_equal(source.lengths, target.lengths):
+            raise FewbitsError("the source and the target must have the same lengths")
+        gapless = source.present is None and target.present is None
+    bits = _dense(source, target, history, lag) if gapless else None
+    if bits is None:
+        bits = _sparse(as_symbols(source), as_symbols(target), history, lag)
+    return from_bits(bits, unit)
 
 
 def transfer_test(
@@ -75,19 +79,28 @@ def transfer_test(
 
 
 def _dense(source: Any, target: Any, history: int, lag: int) -> float | None:
-    cause, effect = as_digits(source), as_digits(target)
-    # Arrays of floats may hide gaps.
-    if not len(cause.values) == len(effect.values) == getattr(source, "size", len(cause.values)):
-        return None
-    if not fits_dense(cause.base * effect.base ** (history + 1), len(effect.values)):
-        return None
-    joint = count_windows(*effect, history + 1, cause.values, cause.low, cause.base, lag)
-    with_next = joint.reshape(cause.base, -1).sum(axis=0, dtype=np.int32)
-    with_source, past = (
-        each.reshape(-1, effect.base) @ np.ones(effect.base, np.int32)
-        for each in (joint, with_next)
-    )
-    return _conditional_information(with_next, with_source, joint, past)
+    """The transfer entropy of sequences that have no gaps, if a dense table suits them."""
+    for cause, effect in zip(readings(source), readings(target), strict=False):
+        if fits_dense(cause.base * effect.base ** (history + 1), len(effect.values)):
+            right, joint, _ = count_windows(*effect, history + 1, *cause[:3], lag)
+            if right:
+                return _conditional_information(*_margins(joint, cause.base, effect.base))
+    return None
+
+
+@kernel
+def _margins(joint: Array, causes: int, effects: int) -> tuple[Array, Array, Array, Array]:
+    pasts = len(joint) // (causes * effects)
+    with_next, with_source = np.zeros(pasts * effects, np.int32), np.zeros(causes * pasts, np.int32)
+    alone = np.zeros(pasts, np.int32)
+    for cause in range(causes):
+        for past in range(pasts):
+            for effect in range(effects):
+                count = joint[(cause * pasts + past) * effects + effect]
+                with_next[past * effects + effect] += count
+                with_source[cause * pasts + past] += count
+                alone[past] += count
+    return with_next, with_source, joint, alone
 
 
 def _sparse(source: Symbols, target: Symbols, history: int, lag: int) -> float:
