@@ -18,7 +18,7 @@ _MANY_LABELS = 50
 
 def plogp(values: Array) -> Array:
     """p·ln p, which is 0 at 0."""
-    return np.asarray(values * np.log(np.where(values > 0, values, 1.0)))
+    return np.asarray(values * np.log(values + 1e-300))
 
 
 def entropy(weights: Array) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.bottleneck.joint import Cells
+from fewbits.bottleneck.joint import Cells, plogp
 from fewbits.bottleneck.lanes import LANES, TINY, log, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
@@ -26,6 +26,7 @@ _WORK = 10**8
 # Gains this small, relative to the whole count, are rounding.
 _ROUNDING = 1e-12
 _CELLS_AHEAD = 6
+_TERMS = plogp(np.arange(2048.0))
 
 
 def refine(
@@ -64,6 +65,8 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Array:
 
 @step
 def _term(count: float) -> float:
+    if 0 <= count < len(_TERMS) and count == int(count):
+        return float(_TERMS[int(count)])
     return count * math.log(count) if count > TINY else 0.0
 
 

@@ -21,6 +21,8 @@ _MAX_ROUNDS = 100
 _WORK = 10**9
 # Below this β, Z = X is best to within rounding.
 _FREE = 1e-12
+# Cells of candidate merges that are priced at once.
+_PAIR_CELLS = 2**14
 
 
 class Solution(NamedTuple):
@@ -112,12 +114,13 @@ def _nested(joint: Array) -> Iterator[tuple[Array, float, float]]:
     first, merged = terms.sum(0), np.zeros(len(joint), bool)
     prices = np.full((len(joint), len(joint)), np.inf)
 
-    def reprice(a: int, others: Array) -> None:
+    def reprice(a: int | Array, others: Array) -> None:
         saved, lost = (plogp(groups[others] + groups[a]) @ signs - terms[others] - terms[a]).T
         prices[a, others] = prices[others, a] = lost / np.maximum(saved, 1e-300)
 
-    for a in range(1, len(joint)):
-        reprice(a, labels[:a])
+    pairs = np.array(np.triu_indices(len(joint), 1))
+    for some in np.array_split(pairs, 1 + pairs.shape[1] * len(signs) // _PAIR_CELLS, axis=1):
+        reprice(some[0], some[1])
     yield labels, 0.0, 0.0
     for _ in range(len(joint) - 1):
         a, b = divmod(int(prices.argmin()), len(joint))
