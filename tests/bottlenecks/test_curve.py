@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import minimize_scalar
 
 from fewbits import FewbitsError, FewbitsWarning, bottleneck_curve
-from fewbits.bottleneck.lanes import LANES, exp, log
+from fewbits.bottleneck.vector_math import LANES, exp, log
 from fewbits.core.jit import kernel
 from fewbits.core.simd import load, store
 from naive import bottleneck as naive

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from fewbits.bottleneck.lanes import LANES, TINY, exp, log
+from fewbits.bottleneck.vector_math import LANES, TINY, exp, log
 from fewbits.core.jit import kernel, step
 from fewbits.core.simd import load, spread, store, total
 from fewbits.core.types import Array

@@ -11,6 +11,8 @@ from fewbits.core.types import Array
 
 def finite(name: str, values: Any) -> Array:
     """`values` as a float64 array with no NaN or infinity."""
+    if values is None:
+        raise FewbitsError(f"{name} is needed")
     if hasattr(values, "toarray"):
         raise FewbitsError(f"{name} is sparse; make it dense with .toarray()")
     if hasattr(values, "detach"):

@@ -125,7 +125,8 @@ def labels_of(values: Any, bins: int | None = None) -> Column:
         cells = flat(values)
         if np.ndim(cells[:0]) > 1:
             raise FewbitsError(f"labels must be one column, not of shape {np.shape(cells)}")
-        return label_column(number(cells))
+        if not (isinstance(cells, np.ndarray) and cells.dtype.kind == "M"):
+            return label_column(number(cells))
     column = as_column(values)
     labels = column.as_labels()
     levels = labels.levels
@@ -135,8 +136,14 @@ def labels_of(values: Any, bins: int | None = None) -> Column:
     middles = (np.cumsum(counts) - counts / 2) / counts.sum()
     _, firsts, ranges = np.unique((middles * bins).astype(int), True, True)
     ends = zip(firsts, [*(firsts[1:] - 1), len(levels) - 1], strict=True)
-    names = [levels[a] if a == b else f"{levels[a]} to {levels[b]}" for a, b in ends]
+    names = [
+        levels[a] if a == b else f"{_short(levels[a])} to {_short(levels[b])}" for a, b in ends
+    ]
     return Column("label", np.append(ranges, -1).astype(np.int32)[labels.values], tuple(names))
+
+
+def _short(level: Hashable) -> str:
+    return f"{level:.7g}" if isinstance(level, float) else str(level)
 
 
 def known_labels(y: Any, bins: int | None = None) -> Column:

@@ -278,8 +278,6 @@ class BottleneckRegressor(_Variational):
 
 
 def _measurements(rows: Array, y: Any) -> Array:
-    if y is None:
-        raise FewbitsError("a regressor needs the targets y")
     targets = samples("y", y)
     same_length(rows, targets)
     return targets

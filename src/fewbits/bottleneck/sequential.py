@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewbits.bottleneck.joint import Cells, plogp
-from fewbits.bottleneck.lanes import LANES, TINY, log, padded
+from fewbits.bottleneck.vector_math import LANES, TINY, log, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
 from fewbits.core.simd import load, prefetch, store

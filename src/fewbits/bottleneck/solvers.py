@@ -8,8 +8,8 @@ import numpy as np
 
 from fewbits.bottleneck.blahut_arimoto import iterate, merge
 from fewbits.bottleneck.joint import Cells, entropy, information, plogp
-from fewbits.bottleneck.lanes import padded
 from fewbits.bottleneck.sequential import refine
+from fewbits.bottleneck.vector_math import padded
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array
 
