@@ -1,9 +1,11 @@
 """Information bottleneck.
 
-Curves solve the same 50 values of β as embo, whose own β runs from 1 to the stated limit. Its other
-settings are its defaults, and each side has one core. The note gives the least and the mean of our
-objective I(Z;Y) − β·I(Z;X) minus embo's, in bits. Clusterings have 10 restarts and the same number
-of threads, and the note gives the I(Z;Y) of each side's groups, computed in the same way.
+Curves solve the same 50 values of β as embo, whose own β runs from 1 to the stated limit. It keeps
+all its points, its other settings are its defaults, and each side has one core. The note gives the
+least and the mean of our objective I(Z;Y) − β·I(Z;X) minus embo's, in bits. Clusterings of
+synthetic word counts have 10 restarts and the same number of threads, and weigh rows by their
+totals. The note gives the I(Z;Y) of each side's groups. The held-out score, which is on by default,
+takes 10 more runs that the peer does not make.
 """
 
 from concurrent.futures import ThreadPoolExecutor
