@@ -47,6 +47,7 @@ def test_every_way_of_saving_gives_the_plain_table(path):
         "a,b,\nx,1.5,\ny,2,\n",
         "sep=|\na|b\nx|1.5\ny|2\n",
         "Site,North\nRows,2\n\na,b\nx,1.5\ny,2\n",
+        "a,b\n,-\nx,1.5\ny,2\n",
         "a,b\n,kg\nx,1.5\ny,2\n",
         "a,b\nx,1.5 kg\ny,2 kg\nTotal,3.5 kg\n",
         '```csv\n"a","b"\n"x","1,5"\n"y","2"\n```\n',
@@ -90,6 +91,14 @@ def test_headers_are_found_or_named(read):
     assert read("v,v\n1,2\n") == {"v": [1], "v_2": [2]}
     assert read("temp\n1,5\n2\n3,25\n") == {"temp": [1.5, 2, 3.25]}
     assert read("a  b\n1  2\n3 4\n", "t.dat") == {"a": [1, 3], "b": [2, 4]}
+
+
+@pytest.mark.parametrize("top", ["state", "Log\n\nstate", "sep=,\nstate", "state\n"])
+@pytest.mark.parametrize("ending", ["", ","])
+def test_a_lone_column_of_labels(read, top, ending):
+    labels = ["rest", "walk"] * 6
+    lines = [line if "sep" in line else line + ending for line in [*top.split("\n"), *labels]]
+    assert read("\n".join(lines)) == {"state": labels}
 
 
 def test_sparse_rows_and_long_files_lose_nothing(read):

@@ -23,6 +23,15 @@ def test_noise(worked):
     assert found.control.p_value > 0.05 and found.conclusion.startswith("No memory")
 
 
+def test_memory_that_no_model_can_pay_for_is_still_reported():
+    rng = np.random.default_rng(0)
+    words = rng.zipf(1.3, 6000) % 2000
+    words[1::6] = words[::6] + 1
+    found = fewbits.analyze(words)
+    assert found.order == 0 and found.conclusion.startswith("There is memory")
+    assert fewbits.analyze(rng.permutation(words)).conclusion.startswith("No memory")
+
+
 def test_pooling_unlike_animals_is_seen_through():
     animals = [
         sources.iid(2000, [p, 1 - p], rng=i) for i, p in enumerate(np.linspace(0.1, 0.9, 12))

@@ -69,9 +69,10 @@ def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> La
     first = next((index for index in used if not is_title(index)), used[0])
     # Lines such as "Site,North" can be as wide as the table, but a blank row ends them.
     for before, index in itertools.pairwise(used[:_MOST_PREAMBLE]):
-        if first < index and before + 1 < index and has_words(rows[index]) and not is_title(index):
-            data_above = sum(not has_words(rows[above]) for above in used if first <= above < index)
-            if data_above <= _MOST_SETTINGS and rows[index] != rows[first]:
+        if first < index and before + 1 < index and not is_title(index):
+            above = [rows[each] for each in used if first <= each < index]
+            names_follow = has_words(rows[index]) or _unlike_body([*above, rows[index]], body)
+            if names_follow and len(above) <= _MOST_SETTINGS and rows[index] != rows[first]:
                 first = index
             break
     after = [index for index in used if index > first]
@@ -116,12 +117,19 @@ def _is_measured(body: Sequence[Row], column: int) -> bool:
     )
 
 
+def _unlike_body(rows: Sequence[Row], body: Sequence[Row]) -> bool:
+    """Whether the body repeats a few labels, and these rows hold none of them."""
+    cells = [cell for row in body for cell in row if cell]
+    return len(set(cells)) <= len(cells) / 2 and not any(set(row) & set(cells) for row in rows)
+
+
 def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> bool:
     """Whether a first row is a header, when no word of it stands over numbers."""
     names = [cell for cell in row if cell]
     recurs = [
         any(column < len(other) and other[column] == cell for other in below)
         for column, cell in enumerate(row)
+        if cell
     ]
     if len(set(names)) < len(names) or sum(recurs) >= len(names) / 2:
         return False
@@ -139,7 +147,7 @@ def _is_units(row: Row, measured: Sequence[int], has_words: bool) -> bool:
     """Whether the row under the header gives units: only words over numbers, and little else."""
     others = [cell for column, cell in enumerate(row) if column not in measured]
     return (
-        has_words
+        (has_words or set(row) <= {"", "-"})
         and not any(looks_measured(cell) for cell in row)
         and all(_is_missing(cell) or cell[0] in "([" for cell in others)
         and (len(measured) > 1 or bool(others) or row[0].startswith(("(", "[")))

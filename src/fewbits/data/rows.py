@@ -24,7 +24,9 @@ def delimited_rows(text: str, *, spaces: bool) -> tuple[Iterator[Row], str]:
 
     `spaces` allows columns that are separated by spaces alone.
     """
-    separator = find_separator(text, spaces=spaces)
+    declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
+    separator = declared[1] if declared else find_separator(text, spaces=spaces)
+    text = text[declared.end() :] if declared else text
     # A StringIO of the whole text would take four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     return _checked(_reader(lines, separator, strict=True)), separator
@@ -32,8 +34,6 @@ def delimited_rows(text: str, *, spaces: bool) -> tuple[Iterator[Row], str]:
 
 def find_separator(text: str, *, spaces: bool) -> str:
     """The separator that cuts the most lines into the same number of cells."""
-    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):
-        return declared[1]
     lines = [line[0] for line in itertools.islice(_LINE.finditer(text), _SAMPLE_LINES)]
     lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
     if len(lines) > 1 and _is_one_column_of_decimal_commas(lines):

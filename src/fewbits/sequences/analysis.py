@@ -28,6 +28,7 @@ from fewbits.sequences.weighting import Weighting
 _MACHINE_SEARCH = 10**6
 _FEW_SYMBOLS = 30
 _STAGES = 5
+_ORDERS_LISTED = 4
 
 
 @frozen
@@ -129,7 +130,7 @@ def analyze(
         machine = reconstruct(data, most_searched=_MACHINE_SEARCH, rival_bits=codes[0].bits)
     advance(4, _STAGES)
     return Analysis(
-        _conclusion(data, chosen, pooled, codes[0]),
+        _conclusion(data, chosen, pooled, codes[0], control),
         len(data),
         len(data.alphabet),
         len(data.lengths),
@@ -160,7 +161,11 @@ def _models(data: Symbols, depth: int | None, *, separate: bool) -> _Models:
         settings = {"_alphabet": data.alphabet, "_names_order": True}
         return Code(name, total, total - fitted, fitted, family, order, separate, **settings)  # type: ignore[arg-type]
 
-    shown = {orders.order} if separate else {0, 1, orders.order - 1, orders.order, orders.order + 1}
+    # Past the winner, long orders only drift towards the uniform code.
+    rivals = sorted(
+        range(min(orders.order + 1, weighting.depth) + 1), key=orders.bits_by_order.__getitem__
+    )
+    shown = {orders.order} if separate else {0, orders.order, *rivals[:_ORDERS_LISTED]}
     codes = [
         code(
             f"Markov order {level.order}",
@@ -184,7 +189,9 @@ def _proofs(codes: list[Code], data: Symbols, progress: Progress | None) -> tupl
     return tuple(prove(code, data, progress=progress) for code in best.values())
 
 
-def _conclusion(data: Symbols, chosen: _Models, pooled: _Models, best: Code) -> str:
+def _conclusion(
+    data: Symbols, chosen: _Models, pooled: _Models, best: Code, control: CompressionGain
+) -> str:
     if len(data.alphabet) == 1:
         return "The data hold one label only, so there is nothing to predict."
     order, depth = chosen.orders.order, chosen.tree.depth
@@ -196,6 +203,11 @@ def _conclusion(data: Symbols, chosen: _Models, pooled: _Models, best: Code) -> 
         )
         return f"The sequences differ from one another, and each on its own shows {memory}{misled}."
     if not order and not chosen.tree_has_memory:
+        if control.decisive:
+            return (
+                "There is memory, since the data code shorter than their shuffles, but too few "
+                "symbols for any model of it to pay for itself."
+            )
         if len(data) < _FEW_SYMBOLS:
             return (
                 f"No memory shows, though {counted(len(data), 'symbol')} could reveal very little."
@@ -203,7 +215,7 @@ def _conclusion(data: Symbols, chosen: _Models, pooled: _Models, best: Code) -> 
         return "No memory shows: past symbols do not help to predict the next by more than chance."
     rate, memoryless = best.bits / len(data), chosen.orders.bits_by_order[0] / len(data)
     saving = f"{rate:.4g} bits a symbol against {memoryless:.4g} with no memory"
-    if not order or (chosen.tree_has_memory and best.bits < chosen.orders.bits - 2 * MARGIN_BITS):
+    if not order or (best.family == "tree" and best.bits < chosen.orders.bits - 2 * MARGIN_BITS):
         fixed = f" (order {order} is the best fixed length)" if order else ""
         return f"Memory varies with the context, up to {counted(depth, 'symbol')}{fixed}: {saving}."
     return f"The data have earned a memory of {counted(order, 'symbol')}: {saving}."

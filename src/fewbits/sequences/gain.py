@@ -12,7 +12,6 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Compressor, Progress, Rng
 from fewbits.data.labels import number
 from fewbits.data.symbols import Symbols, as_symbols
-from fewbits.sequences.codes import naming_bits
 from fewbits.sequences.markov import bits_by_order, first_limit
 from fewbits.sequences.surrogates import Maker, keeping, null_values, p_value, shuffled
 
@@ -31,6 +30,11 @@ class CompressionGain(Result):
     bits: float
     shuffled_bits: Array
     symbols: int
+
+    @property
+    def decisive(self) -> bool:
+        """Whether the data code shorter than every shuffle by far more than the shuffles vary."""
+        return bool(self.bits < self.shuffled_bits.min() - max(3 * self.shuffled_bits.std(), 10))
 
 
 def compression_gain(
@@ -62,7 +66,7 @@ def compressed_bits(data: Symbols, compressor: Compressor | None = None) -> floa
 
 
 def shuffle_control(data: Symbols, rng: Rng, executor: Executor | None) -> CompressionGain:
-    """Test the shortest KT code against shuffles, on as much data as the work budget allows."""
+    """Test the shortest KT code with memory against shuffles, within the work budget."""
     data = data.head(CONTROL_SYMBOLS)
     shuffles = int(np.clip(_CONTROL_WORK // len(data), *_CONTROL_SHUFFLES))
     measure = functools.partial(_shortest_markov_bits, limit=first_limit(data) - 2)
@@ -70,7 +74,8 @@ def shuffle_control(data: Symbols, rng: Rng, executor: Executor | None) -> Compr
 
 
 def _shortest_markov_bits(data: Symbols, limit: int) -> float:
-    return min(bits + naming_bits(order) for order, bits in enumerate(bits_by_order(data, limit)))
+    """Order 0 is left out, so that memory shows even if it cannot pay for its model."""
+    return min(bits_by_order(data, limit)[1:])
 
 
 def _gain(
@@ -84,6 +89,5 @@ def _gain(
 ) -> CompressionGain:
     bits = measure(data)
     null = null_values(measure, data, make, shuffles, rng, executor, progress)
-    return CompressionGain(
-        1 - bits / float(null.mean()), p_value(bits, null), bits, null, len(data)
-    )
+    gain = 1 - bits / float(null.mean()) if null.any() else 0.0
+    return CompressionGain(gain, p_value(bits, null), bits, null, len(data))

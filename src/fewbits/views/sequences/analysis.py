@@ -58,13 +58,14 @@ def _codes(found: Analysis) -> Grid:
 def _next(context: Context) -> str:
     shares = context.likeliest.items()
     common = [(label, share) for label, share in shares if share >= 0.02] or shares
-    return ", ".join(f"{spell(label)} {share:.0%}" for label, share in common)
+    return ", ".join(f"{spell(label)} ({share:.0%})" for label, share in common)
 
 
 def _measures(found: Analysis) -> list[str]:
     rate, control, machine = found.entropy_rate, found.control, found.machine
     part = f" of the first {control.symbols:,} symbols" if control.symbols < found.symbols else ""
     shuffles = counted(len(control.shuffled_bits), "shuffle")
+    side = "shorter" if control.gain >= 0 else "longer"
     p_value = f"p = {control.p_value:.2g}"
     if control.bits < control.shuffled_bits.min():
         p_value += ", the least that they can give"
@@ -80,6 +81,6 @@ def _measures(found: Analysis) -> list[str]:
         "Entropy rate: {:.4f} bits a symbol (95%: {:.4f} to {:.4f}).".format(
             rate.value, *rate.interval
         ),
-        f"Control: codes {max(control.gain, 0):.1%} shorter than {shuffles}{part}; {p_value}.",
+        f"Control: {abs(control.gain):.1%} {side} than {shuffles}{part}; {p_value}.",
         f"Causal states: {states}.",
     ]
