@@ -6,6 +6,7 @@ import contextlib
 import functools
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
@@ -53,20 +54,34 @@ def working(
 @contextlib.contextmanager
 def _executor(jobs: int | None, scheduler: str | None) -> Iterator[Executor | None]:
     if scheduler:
-        distributed = require("distributed", "cluster")
-        try:
-            client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise FewbitsError(
-                f"no Dask scheduler answers at {scheduler}; start one with `dask scheduler`"
-            ) from error
-        with client:
-            yield client.get_executor(pure=False)
+        with _cluster(scheduler) as executor:
+            yield executor
     elif jobs:
         with ThreadPoolExecutor(jobs) as threads:
             yield threads
     else:
         yield None
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    distributed = require("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FewbitsError(
+            f"no Dask scheduler answers at {address}; start one with `dask scheduler`"
+        ) from error
+    with client, warnings.catch_warnings():
+        # A task's data travel with it by design.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        threads = sum(client.nthreads().values())
+        if not threads:
+            raise FewbitsError(f"{address} has no workers; start one with `dask worker {address}`")
+        executor = client.get_executor(pure=False)
+        # `ordered_map` sizes its tasks in flight by this, as the standard executors have it.
+        executor._max_workers = threads
+        yield executor
 
 
 @contextlib.contextmanager

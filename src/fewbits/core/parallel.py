@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import itertools
 import os
 import threading
@@ -75,7 +76,8 @@ def _submitted(
     with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(cores()) as pool:
         try:
             for item in items:
-                pending.append(pool.submit(_run, job, function, item))
+                # As one opaque call, since Dask would search the arguments for tasks.
+                pending.append(pool.submit(functools.partial(_run, job, function, item)))
                 if len(pending) >= limit:
                     yield pending[0].result()
                     pending.popleft()
