@@ -91,6 +91,20 @@ def test_bytes_that_the_tokens_lose_are_paid_for(tiny, lost):
     assert bits > direct(tiny, data.decode(errors="replace")) + 8
 
 
+def test_a_sentencepiece_tokenizer_is_cut_at_no_cost(monkeypatch):
+    import transformers
+
+    monkeypatch.setattr(tokens, "PIECE_BYTES", 16)
+    vocabulary = {token: at for at, token in enumerate(["<unk>", "<s>", "</s>", *"▁ab"])}
+    tokenizer = transformers.LlamaTokenizer(vocab=vocabulary, merges=[])
+    text = "ab ba " * 10
+    pieces, repairs = zip(*tokens.tokenise(tokenizer, text.encode()), strict=True)
+    assert len(pieces) > 3
+    assert not any(repairs)
+    ids = np.concatenate([piece.ids for piece in pieces])
+    assert list(ids) == tokenizer.encode(text, add_special_tokens=False)
+
+
 def test_a_model_that_sees_the_answer_is_refused(tiny, tmp_path):
     import transformers
 

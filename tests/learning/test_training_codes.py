@@ -67,7 +67,7 @@ def test_the_final_loss_is_not_one_noisy_batch():
         ({"tokens": [1, 2, 3, 4, 3, 4, 5], "loss": [1] * 7}, "running total or"),
         ({"step": [10, 20], "tokens": [64, 64], "loss": [2, 1]}, "running total or"),
         ({"step": [1, 2, 1], "tokens_seen": [1, 2, 1], "loss": LOSSES}, "fewer tokens"),
-        ([], "loss"),
+        ([], "no numbers"),
         ([1, 2], "records"),
     ],
 )

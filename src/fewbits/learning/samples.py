@@ -68,7 +68,9 @@ def as_matrix(name: str, features: Any, kept: Array) -> Array:
     if is_table(features):
         table = as_table(features)
         check_rows(name, len(table), kept)
-        parts = [part for column in table.columns.values() for part in _encoded(column, kept)]
+        # By name, so that the order of a file's columns changes nothing.
+        names = sorted(table.columns, key=str.casefold)
+        parts = [part for each in names for part in _encoded(table[each], kept)]
         matrix = np.column_stack(parts) if parts else np.zeros((kept.sum(), 0))
     else:
         matrix = as_numbers(name, features)
@@ -82,7 +84,8 @@ def as_matrix(name: str, features: Any, kept: Array) -> Array:
     if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
         row = np.flatnonzero(kept)[np.isfinite(matrix).all(axis=1).argmin()]
         raise FewbitsError(f"row {row + 1:,} of {name} holds NaN or infinity; fill it or drop it")
-    return np.require(matrix, np.float32 if matrix.itemsize <= 4 else np.float64, ["C", "W"])
+    exact = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+    return np.require(matrix, exact, ["C", "W"])
 
 
 def as_numbers(name: str, features: Any) -> Array:

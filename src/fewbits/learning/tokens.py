@@ -48,6 +48,9 @@ def tokenise(tokenizer: Any, data: bytes) -> Iterator[tuple[Tokens, float]]:
         piece = data[start:stop]
         ids, ends = _encode(tokenizer, piece)
         spelled = tokenizer.decode(ids.tolist(), clean_up_tokenization_spaces=False).encode()
+        if start and piece.startswith(b" ") and not spelled.startswith(b" "):
+            # SentencePiece hides the space of a first token, which mid-text is there.
+            spelled = b" " + spelled
         yield Tokens(ids, start + ends), _repair_bits(piece, spelled)
         start = stop
 

@@ -1,6 +1,7 @@
 """Training logs as tokens and losses."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -74,11 +75,14 @@ def _records(records: Any) -> Table:
     columns: dict[str, Array] = {}
     for row, record in enumerate(records):
         for name, value in record.items():
-            if isinstance(value, int | float | np.number):
-                if name not in columns:
-                    columns[name] = np.full(len(records), np.nan)
-                # Here NaN is a run that diverged; in a table it is an empty cell.
-                columns[name][row] = np.inf if np.isnan(float(value)) else value
+            try:
+                number = float(value)
+            except (TypeError, ValueError):
+                continue
+            if name not in columns:
+                columns[name] = np.full(len(records), np.nan)
+            # Here NaN is a run that diverged; in a table it is an empty cell.
+            columns[name][row] = math.inf if math.isnan(number) else number
     return Table({name: Column("number", values) for name, values in columns.items()})
 
 
@@ -107,14 +111,16 @@ def series(
     cumulative: bool | None,
 ) -> Series:
     """The first pass of a log."""
+    if not table.columns:
+        raise FewbitsError("the log holds no numbers")
     loss = table.find(loss) if loss else _find(table, _LOSS)
     if not loss:
-        raise FewbitsError(f"name the loss's column, out of: {', '.join(table.columns) or 'none'}")
+        raise FewbitsError(f"name the loss's column, out of: {', '.join(table.columns)}")
     losses = _numbers(table, loss)
     counts, counting = _running_tokens(table, tokens, tokens_per_step, cumulative)
     used = ~np.isnan(losses) & _first_pass(table, ~np.isnan(losses))
     for wrong, problem in (
-        (np.isinf(losses) | (losses < 0), "a negative or infinite loss, which is no code length"),
+        (np.isinf(losses) | (losses < 0), "a loss that is negative or not finite"),
         (~(np.isfinite(counts) & (counts >= 0)), "a loss but no count of tokens"),
         (
             counts < np.fmax.accumulate(np.where(used, counts, np.nan)),

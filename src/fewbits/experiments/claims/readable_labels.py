@@ -1,7 +1,7 @@
 """Next-token training makes labels linearly readable: distilgpt2's layers shorten the code for
 labels more than those of an untrained copy do.
 
-Each run takes its own four source files of Python's standard library, and cuts passages of 96
+Each run takes its own four source files of Python's standard library, and cuts passages of 80
 characters from them. A passage's label is its file, and its features are a layer's mean over its
 tokens. Layer 0 is the embeddings. Each model is judged by its best layer. distilbert, trained on
 masked tokens instead, is shown for comparison.
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FILES = 4
-_CHARACTERS = 96
-_PASSAGES, _QUICK_PASSAGES = 40, 4
+_CHARACTERS = 80
+_PASSAGES, _QUICK_PASSAGES = 32, 4
 _BATCH = 16
 _NAMES = ("distilgpt2", "untrained distilgpt2", "distilbert")
 
