@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import fewbits
@@ -41,7 +40,7 @@ def embeddings():
 
 def probe_row(task, features, labels, **options):
     def peer():
-        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        with warnings.catch_warnings(action="ignore"):
             learner = LogisticRegression()
             return fewbits.prequential_code(
                 learner, scale(features), labels, first_block=4, **options
@@ -71,7 +70,7 @@ def score_row(task, tokens, stride):
     # A whole number of windows spares the plain loop any padding.
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     text = tokenizer.decode(tokenizer.encode(topics["specialnames"], verbose=False)[:tokens])
-    fewbits.score("warm", f"hf:{MODEL}")
+    fewbits.score(text[:2000], f"hf:{MODEL}")
     ours, found = timed(lambda: fewbits.score(text, f"hf:{MODEL}", stride=stride), warm=False)
     theirs, bits = timed(lambda: plain_loop(text, stride), warm=False)
     note = f"{found[0].bits:,.0f} bits against {bits:,.0f}"

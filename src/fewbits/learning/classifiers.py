@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array, Progress, Rng
@@ -49,7 +50,11 @@ def prequential_code(
     if not sample.kept.all():
         features = _take(features, np.flatnonzero(sample.kept))
     learner = functools.partial(_Refitted, classifier, features)
-    return label_code(learner, sample, np.arange(len(sample.labels)), setting, executor, progress)
+    # Passes run side by side, and BLAS's own threads would only get in their way.
+    with threadpool_limits(1, user_api="blas"):
+        return label_code(
+            learner, sample, np.arange(len(sample.labels)), setting, executor, progress
+        )
 
 
 class _Refitted:

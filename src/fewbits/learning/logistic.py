@@ -13,6 +13,8 @@ PENALTIES = (2.0, 1 / 4, 1 / 32, 1 / 256, 1 / 2048)
 
 # Up to this many multiplications a pass, every penalty is fitted.
 _CHEAP_FIT = 1 << 18
+# From this many rows a feature, the variant `_WEAK` is always fitted.
+_AMPLE_ROWS, _WEAK = 4, 3
 
 
 class LinearProbe:
@@ -27,18 +29,27 @@ class LinearProbe:
         self._offsets = np.zeros((classes, 1), np.float32)
 
     def fit(self, labels: Array, best: int, last: bool) -> list[int]:
-        """Fit the leading penalty, and its rivals while they are cheap or may yet take over."""
+        """Fit the penalties that may suit the next block."""
         self._offsets = np.log(frequencies(labels, len(self._blank)))[:, None]
-        cheap = not self._weights or len(labels) * self._blank.size <= _CHEAP_FIT
-        reach = self.variants if cheap else 0 if last else 1
         rows = self._order[: len(labels)]
         fits: dict[int, Array] = {}
-        for variant in range(max(best - reach, 0), min(best + reach + 1, self.variants)):
-            start = self._weights.get(variant, fits.get(variant - 1, self._blank))
+        stronger = self._blank
+        for variant in self._candidates(len(labels), best, last):
+            start = self._weights.get(variant, stronger)
             penalty = PENALTIES[variant] * self._inputs.varying
             fits[variant] = fit_ridge(self._inputs, rows, labels, self._offsets, penalty, start)
+            stronger = fits[variant]
         self._weights = fits
         return list(fits)
+
+    def _candidates(self, rows: int, best: int, last: bool) -> list[int]:
+        if not self._weights or rows * self._blank.size <= _CHEAP_FIT:
+            return list(range(self.variants))
+        wanted = {best} if last else {best - 1, best, best + 1}
+        # With rows to spare, faint directions start to pay, and only a weak penalty finds them.
+        if rows >= _AMPLE_ROWS * self._inputs.varying:
+            wanted.add(_WEAK)
+        return [variant for variant in range(self.variants) if variant in wanted]
 
     def forecast(self, variant: int, rows: slice) -> Array:
         """The logits of `rows`."""
