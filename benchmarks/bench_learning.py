@@ -1,10 +1,10 @@
 """Probes and model scoring.
 
 The probe's peer is `prequential_code` with scikit-learn's `LogisticRegression` at its defaults, on
-the same blocks, with standardised features and the same calibration. Its BLAS has one thread,
-which is its faster setting here. The token embeddings are
-distilgpt2's, labelled by their token's length. The scoring peer is a plain transformers loop over
-the same windows, four at a time. Both sides load their model inside the timed call.
+blocks of the same sizes, with standardised features and the same calibration. Its BLAS has one
+thread, which is its faster setting here. The token embeddings are distilgpt2's, labelled by their
+token's length. The scoring peer is a plain transformers loop over the same windows, four at a time.
+Both sides load their model inside the timed call.
 """
 
 import math
@@ -84,6 +84,11 @@ def rows():
     for name, signal in (("overlapping", 0.04), ("separable", 0.2)):
         data = clusters(20_000, 768, 10, signal)
         yield probe_row(f"{large}, {name} clusters, one order", *data, **once)
+    rule = np.random.default_rng(3).standard_normal((768, 10))
+    noise, _ = clusters(20_000, 768, 10, 0)
+    yield probe_row(
+        f"{large}, a noiseless rule, one order", noise, (noise @ rule).argmax(1), **once
+    )
     yield probe_row("`probe`, 5,000 × 256, 10 classes, defaults", *clusters(5000, 256, 10, 0.1))
     yield probe_row("`probe`, 300 × 20, 3 classes, defaults", *clusters(300, 20, 3, 0.5))
     yield score_row("`score`, distilgpt2, 2,560 tokens, default stride", 2560, WINDOW // 2)

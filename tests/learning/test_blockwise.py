@@ -26,6 +26,10 @@ class Fixed:
         return np.log(self.forecasts[rows].T)
 
 
+def dense(features):
+    return features.values * features.scales[:, None].astype(float)
+
+
 @kernel
 def code(state, symbol, cumulative):
     return coder.code_symbol(state, symbol, cumulative)
@@ -71,17 +75,21 @@ def test_no_group_straddles_a_block(seed):
     assert sum(map(len, blocks)) == len(set(groups)) == plan.opens.sum()
 
 
-@pytest.mark.parametrize(("count", "classes"), [(1, 1), (4, 2), (7, 3), (18, 11)])
+@pytest.mark.parametrize(("count", "classes"), [(1, 1), (4, 2), (7, 3), (37, 11)])
 def test_products_match_numpy(count, classes):
     random = np.random.default_rng(count)
-    features = random.standard_normal((20, 24), np.float32)
-    weights = random.standard_normal((classes, 24), np.float32)
-    rows = random.permutation(20)[:count]
+    inputs = design(random.standard_t(2, (40, 45))).features
+    features = dense(inputs)
+    weights = random.standard_normal((classes, 48), np.float32)
+    rows = random.permutation(40)[:count]
+    # A class along a row, and errors of one sign, make the largest sums.
+    weights[0] = features[rows[0]]
     scores, sums = np.empty((classes, count), np.float32), weights.copy()
-    project(weights, features, rows, scores)
-    back_project(scores, features, rows, sums)
-    assert scores == pytest.approx(weights @ features[rows].T, abs=1e-4)
-    assert sums == pytest.approx(weights + scores @ features[rows], abs=1e-3)
+    project(weights, inputs, rows, scores)
+    back_project(abs(scores), inputs, rows, sums)
+    assert scores == pytest.approx(weights @ features[rows].T, abs=0.01)
+    expected = weights + abs(scores) @ features[rows]
+    assert sums == pytest.approx(expected, abs=2e-4 * abs(expected).max())
 
 
 def test_the_fit_reaches_scikit_learns_optimum(monkeypatch):
@@ -90,7 +98,7 @@ def test_the_fit_reaches_scikit_learns_optimum(monkeypatch):
     labels = random.integers(3, size=400)
     matrix = (random.normal(size=(400, 70)) + np.eye(70)[labels]) @ random.normal(size=(70, 70))
     inputs = design(matrix)
-    start = np.zeros((3, inputs.features.shape[1]), np.float32)
+    start = np.zeros((3, inputs.features.values.shape[1]), np.float32)
     weights = ridge.fit_ridge(inputs, np.arange(400), labels, start[:, :1], 5.0, start)
     peer = LogisticRegression(C=1 / 5, fit_intercept=False, tol=1e-10, max_iter=2000)
-    assert weights == pytest.approx(peer.fit(inputs.features.astype(float), labels).coef_, abs=5e-3)
+    assert weights == pytest.approx(peer.fit(dense(inputs.features), labels).coef_, abs=5e-3)

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.compression.exact import LANES
+from fewbits.compression.matrices import Scaled, aligned_zeros, padded
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
-from fewbits.learning.products import LANES, scores_of
+from fewbits.learning.products import put_row, scores_of
 
 _AXES = 48
 _SKETCH_ROWS = 1024
@@ -20,7 +22,7 @@ class Design(NamedTuple):
     rows), `variances` the variance along each, and `rest` the variance along any other.
     """
 
-    features: Array
+    features: Scaled
     varying: int
     rows: Array
     axes: Array
@@ -31,15 +33,15 @@ class Design(NamedTuple):
 def design(matrix: Array) -> Design:
     """Prepare a C-contiguous float matrix. No label is used: both sides know the features."""
     count, width = matrix.shape
-    features = np.zeros((count, (width // LANES + 1) * LANES), np.float32)
-    varying = max(_standardise(matrix, features), 1)
-    # As large as all the others together, so that one penalty suits the intercept too.
-    features[:, width] = math.sqrt(varying)
+    width = padded(width + 1, LANES)
+    features = Scaled(aligned_zeros((count, width), np.int16), np.empty(count, np.float32))
+    varying = _standardise(matrix, features)
     random = np.random.default_rng(0)
-    direction = random.standard_normal((1, features.shape[1]), np.float32)
+    direction = random.standard_normal((1, width), np.float32)
     rows = np.argsort(scores_of(direction, features, np.arange(count))[0], kind="stable")
 
-    sample = features[rows[:: math.ceil(count / _SKETCH_ROWS)]]
+    chosen = rows[:: math.ceil(count / _SKETCH_ROWS)]
+    sample = features.values[chosen] * features.scales[chosen, None]
     basis = random.standard_normal((sample.shape[1], min(_AXES, *sample.shape)), np.float32)
     for _ in range(2):
         basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
@@ -50,7 +52,7 @@ def design(matrix: Array) -> Design:
 
 
 @kernel
-def _standardise(matrix: Array, features: Array) -> int:
+def _standardise(matrix: Array, features: Scaled) -> int:
     """Fill `features` with columns of mean 0 and variance 1, and count those that vary."""
     count, width = matrix.shape
     # Sums are taken around the first row, so that a large offset costs no precision.
@@ -67,7 +69,12 @@ def _standardise(matrix: Array, features: Array) -> int:
         means[column] = means[column] / count + origin[column]
         scales[column] = variance**-0.5 if variance > 0 else 0.0
         varying += variance > 0
+    varying = max(varying, 1)
+    standard = np.zeros(features.values.shape[1], np.float32)
+    # The intercept is as large as all the others together, so that one penalty suits it too.
+    standard[width] = math.sqrt(varying)
     for row in range(count):
         for column in range(width):
-            features[row, column] = (matrix[row, column] - means[column]) * scales[column]
+            standard[column] = (matrix[row, column] - means[column]) * scales[column]
+        put_row(standard, features, row)
     return varying

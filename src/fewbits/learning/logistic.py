@@ -24,7 +24,7 @@ class LinearProbe:
 
     def __init__(self, inputs: Design, order: Array, classes: int) -> None:
         self._inputs, self._order = inputs, order
-        self._blank = np.zeros((classes, inputs.features.shape[1]), np.float32)
+        self._blank = np.zeros((classes, inputs.features.values.shape[1]), np.float32)
         self._weights: dict[int, Array] = {}
         self._offsets = np.zeros((classes, 1), np.float32)
 
@@ -48,7 +48,7 @@ class LinearProbe:
         wanted = {best} if last else {best - 1, best, best + 1}
         # With rows to spare, faint directions start to pay, and only a weak penalty finds them.
         if rows >= _AMPLE_ROWS * self._inputs.varying:
-            wanted.add(_WEAK)
+            wanted = wanted - {best - 1} | {_WEAK}
         return [variant for variant in range(self.variants) if variant in wanted]
 
     def forecast(self, variant: int, rows: slice) -> Array:

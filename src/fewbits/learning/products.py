@@ -1,113 +1,143 @@
 """The two matrix products of a linear model, over chosen rows of its features.
 
 With few classes, BLAS spends most of its time repacking the features. These kernels read each row
-where it lies, four rows and two classes at a time. They add in a fixed order on any CPU.
+where it lies, as int16 with a scale, which halves the memory and doubles the multiplications a
+cycle. Rounding moves a product by a few parts in 10,000. Widths are multiples of `LANES`.
 """
 
 from typing import Any
 
 import numpy as np
 
+from fewbits.compression.exact import LANES, floats, rounded
+from fewbits.compression.matrices import INT16_LIMIT, Scaled, quantize
 from fewbits.core.jit import kernel, step
-from fewbits.core.simd import load, prefetch, spread, store, total
+from fewbits.core.simd import (
+    convert,
+    load,
+    multiply_pairs,
+    prefetch,
+    reinterpret,
+    spread,
+    store,
+    total,
+)
 from fewbits.core.types import Array
 
-# A row of features or weights is float32, padded to a multiple of this.
-LANES = 8
-_TILE_ROWS = 4
+_HALF = LANES // 2
+# Two rows of this length have a product that fits an int32, as does every partial sum.
+_LENGTH = 32000
+# So does the sum of `LANES` features, weighted by errors whose magnitudes add up to this.
+_ERROR_BUDGET = 65000
 
 
 @step
-def _tile(first: int, count: int) -> tuple[int, int, int, int]:
-    """Four positions from `first`. The last of `count` repeats to fill a short tile."""
-    last = count - 1
-    return min(first, last), min(first + 1, last), min(first + 2, last), min(first + 3, last)
+def dot(left: Array, right: Array) -> float:
+    """The sum of the products of two float32 arrays' elements."""
+    sums = floats(0)
+    for at in range(0, left.size, LANES):
+        sums = sums + load(left, at, LANES) * load(right, at, LANES)
+    return float(total(sums))
 
 
 @step
-def _starts(rows: Array, tile: Any, width: int) -> tuple[int, int, int, int]:
-    a, b, c, d = tile
-    return rows[a] * width, rows[b] * width, rows[c] * width, rows[d] * width
+def put_row(numbers: Array, matrix: Scaled, row: int) -> None:
+    """Round float32 `numbers` into a row of `matrix`."""
+    scale = (dot(numbers, numbers) + 1e-30) ** 0.5 / _LENGTH
+    for at in range(0, len(numbers), LANES):
+        whole = rounded(load(numbers, at, LANES) * (1 / scale))
+        store(matrix.values, row * len(numbers) + at, convert(whole, np.int16))
+    matrix.scales[row] = scale
 
 
 @step
-def _load_four(features: Array, starts: Any, column: int) -> Any:
-    a, b, c, d = starts
+def _locate(rows: Array, first: int, width: int, starts: Array) -> None:
+    """Where the rows from `first` on begin. The last row repeats to fill a short tile."""
+    for lane in range(len(starts)):
+        starts[lane] = rows[min(first + lane, len(rows) - 1)] * width
+
+
+@step
+def _add_products(sums: Any, x: Any, w: Any) -> Any:
     return (
-        load(features, a + column, LANES),
-        load(features, b + column, LANES),
-        load(features, c + column, LANES),
-        load(features, d + column, LANES),
+        sums[0] + multiply_pairs(x[0], w),
+        sums[1] + multiply_pairs(x[1], w),
+        sums[2] + multiply_pairs(x[2], w),
+        sums[3] + multiply_pairs(x[3], w),
     )
 
 
-@step
-def _accumulate(sums: Any, x: Any, w: Any) -> Any:
-    return sums[0] + x[0] * w, sums[1] + x[1] * w, sums[2] + x[2] * w, sums[3] + x[3] * w
-
-
 @kernel
-def project(weights: Array, features: Array, rows: Array, scores: Array) -> None:
-    """Fill `scores` with `weights @ features[rows].T`."""
+def project(weights: Array, features: Scaled, rows: Array, scores: Array) -> None:
+    """Fill `scores` with `weights @ features[rows].T`, four rows and two classes at a time."""
     classes, width = weights.shape
-    zero = spread(0, np.float32, LANES)
-    for first in range(0, len(rows), _TILE_ROWS):
-        tile = _tile(first, len(rows))
-        starts = _starts(rows, tile, width)
-        coming = _starts(rows, _tile(first + _TILE_ROWS, len(rows)), width)
+    whole = Scaled(np.empty((classes, width), np.int16), np.empty(classes, np.float32))
+    for label in range(classes):
+        put_row(weights[label], whole, label)
+    values, starts = features.values, np.empty(8, np.intp)
+    zero = spread(0, np.int32, _HALF)
+    for first in range(0, len(rows), 4):
+        _locate(rows, first, width, starts)
         for one in range(0, classes, 2):
             other = min(one + 1, classes - 1)
-            ahead = coming[one // 2 % _TILE_ROWS]
+            coming = starts[4 + one // 2 % 4]
             ones = others = (zero, zero, zero, zero)
-            for column in range(0, width, LANES):
-                prefetch(features, ahead + column)
-                x = _load_four(features, starts, column)
-                ones = _accumulate(ones, x, load(weights, one * width + column, LANES))
-                others = _accumulate(others, x, load(weights, other * width + column, LANES))
-            for lane in range(_TILE_ROWS):
-                scores[one, tile[lane]] = total(ones[lane])
-                scores[other, tile[lane]] = total(others[lane])
+            for at in range(0, width, LANES):
+                prefetch(values, coming + at)
+                x = (
+                    load(values, starts[0] + at, LANES),
+                    load(values, starts[1] + at, LANES),
+                    load(values, starts[2] + at, LANES),
+                    load(values, starts[3] + at, LANES),
+                )
+                ones = _add_products(ones, x, load(whole.values, one * width + at, LANES))
+                others = _add_products(others, x, load(whole.values, other * width + at, LANES))
+            for lane in range(4):
+                row = min(first + lane, len(rows) - 1)
+                scale = features.scales[rows[row]]
+                scores[one, row] = np.float32(total(ones[lane])) * scale * whole.scales[one]
+                scores[other, row] = np.float32(total(others[lane])) * scale * whole.scales[other]
 
 
 @step
-def _factors(errors: Array, label: int, first: int, wanted: bool) -> Any:
-    """A class's four errors from `first`, with zeros for what only fills the tile."""
-    left = errors.shape[1] - first if wanted else 0
-    zero = np.float32(0)
-    return (
-        errors[label, first] if left > 0 else zero,
-        errors[label, first + 1] if left > 1 else zero,
-        errors[label, first + 2] if left > 2 else zero,
-        errors[label, first + 3] if left > 3 else zero,
-    )
-
-
-@step
-def _add_weighted(sums: Array, at: int, x: Any, by: Any) -> None:
-    weighted = (x[0] * by[0] + x[1] * by[1]) + (x[2] * by[2] + x[3] * by[3])
-    store(sums, at, load(sums, at, LANES) + weighted)
+def _interleave(values: Array, starts: Array, pairs: Array) -> None:
+    """Pack a tile's rows two to a word, in the order that `back_project` reads them."""
+    for pair in range(_HALF):
+        one, other = starts[2 * pair], starts[2 * pair + 1]
+        for at in range(0, values.shape[1], _HALF):
+            low = convert(load(values, one + at, _HALF), np.int32) & 0xFFFF
+            high = convert(load(values, other + at, _HALF), np.int32) << 16
+            store(pairs, (at + pair) * LANES, reinterpret(low | high, np.int16))
 
 
 @kernel
-def back_project(errors: Array, features: Array, rows: Array, sums: Array) -> None:
-    """Add `errors @ features[rows]` to `sums`."""
+def back_project(errors: Array, features: Scaled, rows: Array, sums: Array) -> None:
+    """Add `errors @ features[rows]` to `sums`, `LANES` rows at a time."""
     classes, width = sums.shape
-    for first in range(0, len(rows), _TILE_ROWS):
-        starts = _starts(rows, _tile(first, len(rows)), width)
-        coming = _starts(rows, _tile(first + _TILE_ROWS, len(rows)), width)
-        for one in range(0, classes, 2):
-            other = min(one + 1, classes - 1)
-            ahead = coming[one // 2 % _TILE_ROWS]
-            ones = _factors(errors, one, first, True)
-            others = _factors(errors, other, first, other > one)
-            for column in range(0, width, LANES):
-                prefetch(features, ahead + column)
-                x = _load_four(features, starts, column)
-                _add_weighted(sums, one * width + column, x, ones)
-                _add_weighted(sums, other * width + column, x, others)
+    starts, pairs = np.empty(2 * LANES, np.intp), np.empty(width * LANES, np.int16)
+    tile, factors = np.empty(LANES, np.float32), np.empty(LANES, np.int16)
+    for first in range(0, len(rows), LANES):
+        _locate(rows, first, width, starts)
+        _interleave(features.values, starts, pairs)
+        for label in range(classes):
+            tile[:] = 0
+            for row in range(first, min(first + LANES, len(rows))):
+                tile[row - first] = errors[label, row] * features.scales[rows[row]]
+            scale = quantize(tile, factors, INT16_LIMIT, _ERROR_BUDGET)
+            # Each class fetches two rows of the coming tile.
+            coming = LANES + 2 * label % LANES
+            for at in range(0, width, _HALF):
+                prefetch(features.values, starts[coming + at // _HALF % 2] + at)
+                whole = spread(0, np.int32, _HALF)
+                for pair in range(_HALF):
+                    word = total(reinterpret(load(factors, 2 * pair, 2), np.int32))
+                    both = reinterpret(spread(word, np.int32, _HALF), np.int16)
+                    whole = whole + multiply_pairs(load(pairs, (at + pair) * LANES, LANES), both)
+                added = convert(whole, np.float32) * scale
+                store(sums, label * width + at, load(sums, label * width + at, _HALF) + added)
 
 
-def scores_of(weights: Array, features: Array, rows: Array) -> Array:
+def scores_of(weights: Array, features: Scaled, rows: Array) -> Array:
     """`weights @ features[rows].T`."""
     scores = np.empty((len(weights), len(rows)), np.float32)
     project(weights, features, rows, scores)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.core.jit import kernel, step
+from fewbits.compression.exact import LANES, exp2_lanes
+from fewbits.core.jit import kernel
 from fewbits.core.parallel import checkpoint
-from fewbits.core.simd import load, spread, total
+from fewbits.core.simd import load, store
 from fewbits.core.types import Array
+from fewbits.core.units import LN2
 from fewbits.learning.designs import Design
-from fewbits.learning.products import LANES, back_project, project, scores_of
+from fewbits.learning.products import back_project, dot, project, scores_of
 
 # A fit ends when a step gains less than this share of the penalised loss.
 TOLERANCE = 2e-3
@@ -19,8 +21,6 @@ TOLERANCE = 2e-3
 _SMALL_LOSS = 0.02
 _MOST_STEPS = 100
 _MOST_HALVINGS = 20
-# This floor keeps products clear of subnormal numbers, which are slow.
-_LEAST_LOGIT = np.float32(-40)
 
 
 class _Fit(NamedTuple):
@@ -55,14 +55,6 @@ def fit_ridge(
     return fit.weights
 
 
-@step
-def _dot(left: Array, right: Array) -> float:
-    sums = spread(0, np.float32, LANES)
-    for at in range(0, left.size, LANES):
-        sums = sums + load(left, at, LANES) * load(right, at, LANES)
-    return float(total(sums))
-
-
 @kernel
 def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
     """Choose the next direction (Polak-Ribière). Returns the gradient's preconditioned norm."""
@@ -79,20 +71,20 @@ def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
     back_project(errors, inputs.features, rows, gradient)
 
     # Divide by an estimate of the Hessian: each class's curvature × the features' covariance.
-    axes = np.arange(len(inputs.axes))
-    along, scaled = np.empty((classes, len(axes)), np.float32), np.empty_like(gradient)
-    project(gradient, inputs.axes, axes, along)
+    scaled = np.empty_like(gradient)
     for label in range(classes):
         curvature = curvatures[label] + floor
         elsewhere = 1 / (curvature * inputs.rest + fit.penalty)
-        for axis, variance in enumerate(inputs.variances):
-            along[label, axis] *= 1 / (curvature * variance + fit.penalty) - elsewhere
         for column in range(width):
             scaled[label, column] = elsewhere * gradient[label, column]
-    back_project(along, inputs.axes, axes, scaled)
+        for axis, variance in enumerate(inputs.variances):
+            extra = 1 / (curvature * variance + fit.penalty) - elsewhere
+            along = np.float32(extra * dot(gradient[label], inputs.axes[axis]))
+            for column in range(width):
+                scaled[label, column] += along * inputs.axes[axis, column]
 
-    norm = _dot(scaled, gradient)
-    carried = max((norm - _dot(scaled, fit.gradient)) / last_norm, 0.0)
+    norm = dot(scaled, gradient)
+    carried = max((norm - dot(scaled, fit.gradient)) / last_norm, 0.0)
     for label in range(classes):
         for column in range(width):
             before = fit.direction[label, column]
@@ -109,7 +101,7 @@ def _move(fit: _Fit, loss: float) -> float:
     Logits are linear in the weights, so no trial needs a pass over the features.
     """
     classes, count = fit.logits.shape
-    bend = fit.penalty * _dot(fit.direction, fit.direction)
+    bend = fit.penalty * dot(fit.direction, fit.direction)
     for row in range(count):
         mean = square = 0.0
         for label in range(classes):
@@ -117,7 +109,7 @@ def _move(fit: _Fit, loss: float) -> float:
             mean += fit.chances[label, row] * change
             square += fit.chances[label, row] * change * change
         bend += max(square - mean * mean, 0.0)
-    size = -_dot(fit.gradient, fit.direction) / bend if bend > 0 else 0.0
+    size = -dot(fit.gradient, fit.direction) / bend if bend > 0 else 0.0
     new_loss = _shift(fit, size)
     for _ in range(_MOST_HALVINGS):
         if new_loss <= loss:
@@ -132,19 +124,28 @@ def _shift(fit: _Fit, size: float) -> float:
     """Move `size` along the direction, update the chances, and return the penalised loss."""
     classes, count = fit.logits.shape
     for label in range(classes):
-        for column, amount in enumerate(fit.direction[label]):
-            fit.weights[label, column] += size * amount
-        for row, amount in enumerate(fit.change[label]):
-            fit.logits[label, row] += size * amount
-    loss = fit.penalty * _dot(fit.weights, fit.weights) / 2
-    for row in range(count):
-        top, odds = fit.logits[0, row], 0.0
-        for label in range(classes):
-            top = max(top, fit.logits[label, row])
-        for label in range(classes):
-            fit.chances[label, row] = np.exp(max(fit.logits[label, row] - top, _LEAST_LOGIT))
-            odds += fit.chances[label, row]
-        for label in range(classes):
-            fit.chances[label, row] *= 1 / odds
-        loss += math.log(odds) + top - fit.logits[fit.labels[row], row]
+        for column in range(fit.weights.shape[1]):
+            fit.weights[label, column] += size * fit.direction[label, column]
+        for row in range(count):
+            fit.logits[label, row] += size * fit.change[label, row]
+    tops, totals = np.full(count, -np.inf, np.float32), np.zeros(count, np.float32)
+    odds = np.zeros((classes, count + -count % LANES), np.float32)
+    for label in range(classes):
+        for row in range(count):
+            tops[row] = max(tops[row], fit.logits[label, row])
+    for label in range(classes):
+        for row in range(count):
+            odds[label, row] = fit.logits[label, row] - tops[row]
+    # exp2_lanes has a floor, which keeps later products clear of slow subnormal numbers.
+    for at in range(0, odds.size, LANES):
+        store(odds, at, exp2_lanes(load(odds, at, LANES) * (1 / LN2)))
+    for label in range(classes):
+        for row in range(count):
+            totals[row] += odds[label, row]
+    for label in range(classes):
+        for row in range(count):
+            fit.chances[label, row] = odds[label, row] / totals[row]
+    loss = fit.penalty * dot(fit.weights, fit.weights) / 2
+    for row, label in enumerate(fit.labels):
+        loss += np.log(totals[row]) + (tops[row] - fit.logits[label, row])
     return loss
