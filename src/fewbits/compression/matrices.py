@@ -55,9 +55,9 @@ def left_factor(rows: int, depth: int) -> Scaled:
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that start on a cache line, so that no vector straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
+    memory: Array = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, memory, start)
 
 
 @step

@@ -1,0 +1,1 @@
+"""Compression with a pretrained language model, whose inference is exact to the bit."""
