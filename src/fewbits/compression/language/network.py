@@ -4,6 +4,7 @@ Sums over many terms are integer sums or run in a fixed order, and no token's ar
 which other tokens are computed with it.
 """
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -95,11 +96,12 @@ class Reader:
         self._position += steps
         return rows.logits[: tokens.size].reshape(segments, steps, -1)
 
-    def prime(self, tokens: Array) -> None:
-        """Start every segment with `tokens`, which are read only once."""
+    def prime(self, tokens: Array, between: Callable[[], None]) -> None:
+        """Start every segment with `tokens`, which are read only once. Call `between` batches."""
         while len(tokens):
             now, tokens = np.split(tokens, [self.stride()])
             self.read(now[None])
+            between()
         if self._position:
             for array in self._cache:
                 by_segment = array.reshape(self._segments, -1)
