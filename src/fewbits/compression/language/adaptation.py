@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.coding.coder import Coder, code_symbol
-from fewbits.compression.exact import LANES, LOG2_E, exp2, floats, log2, softmax
+from fewbits.compression.exact import LANES, exp2, floats, log2, softmax
 from fewbits.compression.language.linear import SPAN
 from fewbits.compression.language.repeats import (
     FEATURES,
@@ -25,51 +25,55 @@ from fewbits.core.jit import kernel, step
 from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
 
-# Tokens that stand for no bytes never occur, and added ones start out rare.
+# The first biases of tokens that spell nothing, and of those added for bytes that had none.
 _NEVER, _RARE = -1000.0, -14.0
 _BOOST_LIMIT = 40.0
+_FIRST_BOOSTS = (-0.3, 0.15, 0.4, 1.0, 1.4, 1.6)
+# Step sizes, and what the sums that divide them start from. Tuned on fiction, a paper and code.
+_BIAS_RATE, _BIAS_PRIOR = 1.3, 2.5
+_SHARPNESS_RATE, _SHARPNESS_PRIOR = 0.006, 1000.0
+_KIND_RATE, _SHARED_RATE, _BOOST_PRIOR = 0.25, 0.1, 2.0
 
 
 class Adapter(NamedTuple):
     """What has been learned, and room to work in."""
 
     biases: Array
+    # How often each token was expected so far. The more, the less its bias moves.
     expected: Array
-    # Each parameter is a value and the sum of its squared gradients.
+    # These parameters are each a value and the sum of its squared gradients.
     sharpness: Array
-    boosts: Array
+    boosts: Array  # [kind of match, feature]; the last row counts for every kind
     weights: Array
     features: Array
     kinds: Array
     coarse: Array
     fine: Array
-    P: Array
 
 
-def new_adapter(lengths: Array, own_tokens: int, P) -> Adapter:
-    """An adapter that has learned nothing, for tokens that spell `lengths` bytes."""
-    size = len(lengths) + -len(lengths) % SPAN
-    biases = np.full(size, _NEVER, np.float32)
-    biases[np.flatnonzero(lengths)] = 0
-    biases[own_tokens : len(lengths)] = _RARE
+def new_adapter(lengths: Array, own_tokens: int) -> Adapter:
+    """An adapter for tokens that spell `lengths` bytes, the first `own_tokens` the model's own."""
+    size = len(lengths)
+    biases = np.where(lengths, np.where(np.arange(size) < own_tokens, 0, _RARE), _NEVER)
+    boosts = np.full((KINDS + 1, FEATURES, 2), (0, _BOOST_PRIOR))
+    boosts[KINDS, :, 0] = _FIRST_BOOSTS
     return Adapter(
-        biases,
-        np.full(size, P[0], np.float32),
-        np.array([1.0, P[2]]),
-        np.full((KINDS + 1, FEATURES, 2), (0, P[4])),
+        biases.astype(np.float32),
+        np.full(size, _BIAS_PRIOR, np.float32),
+        np.array([1.0, _SHARPNESS_PRIOR]),
+        boosts,
         np.empty(size, np.float32),
         np.empty((MOST_CANDIDATES, FEATURES)),
         np.empty(MOST_CANDIDATES, np.int64),
         np.zeros(size // SPAN + 1),
         np.zeros(SPAN + 1),
-        P,
     )
 
 
 @kernel
 def code_token(coder: Coder, adapter: Adapter, repeats: Repeats, at: int, logits: Array) -> float:
     """Code `repeats.tokens[at]`, or find it if decoding. Learn from it, and return its bits."""
-    weights, biases, P = adapter.weights, adapter.biases, adapter.P
+    weights, biases = adapter.weights, adapter.biases
     for k in range(0, len(weights), LANES):
         store(weights, k, load(logits, k, LANES) * adapter.sharpness[0] + load(biases, k, LANES))
     whole = float(softmax(weights, weights))
@@ -90,21 +94,19 @@ def code_token(coder: Coder, adapter: Adapter, repeats: Repeats, at: int, logits
         error = (other == token) - weights[other] / whole
         for k in range(FEATURES):
             gradient = error * adapter.features[candidate, k]
-            _climb(adapter.boosts[adapter.kinds[candidate], k], gradient, P[5])
-            _climb(adapter.boosts[KINDS, k], gradient, P[6])
+            _climb(adapter.boosts[adapter.kinds[candidate], k], gradient, _KIND_RATE)
+            _climb(adapter.boosts[KINDS, k], gradient, _SHARED_RATE)
     mean_logit = floats(0)
     for k in range(0, len(weights), LANES):
         chances = load(weights, k, LANES) * (1 / whole)
         expected = load(adapter.expected, k, LANES) + chances
         store(adapter.expected, k, expected)
-        store(biases, k, load(biases, k, LANES) - chances * P[1] / expected)
+        store(biases, k, load(biases, k, LANES) - chances * _BIAS_RATE / expected)
         mean_logit = mean_logit + chances * load(logits, k, LANES)
-    biases[token] += P[1] / adapter.expected[token]
-    adapter.expected[token] += P[7]
-    _climb(adapter.sharpness, logits[token] - total(mean_logit), P[3])
-    bits = -log2(weights[token] / whole)
+    biases[token] += _BIAS_RATE / adapter.expected[token]
+    _climb(adapter.sharpness, logits[token] - total(mean_logit), _SHARPNESS_RATE)
     add_token(repeats, at, token)
-    return bits
+    return -log2(weights[token] / whole)
 
 
 @step

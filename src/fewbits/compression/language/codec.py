@@ -3,14 +3,13 @@
 import hashlib
 import re
 import struct
-from typing import NamedTuple
 
 import numpy as np
 
 from fewbits.coding.coder import Coder, decoder, encoder, finish, written
 from fewbits.compression import models
 from fewbits.compression.archive import damaged
-from fewbits.compression.language.layout import Flat, flatten, flattest, unflagged
+from fewbits.compression.language.layout import flatten, flattest, unflagged
 from fewbits.compression.language.parameters import FINGERPRINT_BYTES, SETTINGS, Parameters, unpack
 from fewbits.compression.language.segments import code_tokens
 from fewbits.compression.language.sources import DEFAULT_NAME, Source, locate
@@ -75,7 +74,10 @@ class LanguageModel(Model):
         tokens = vocabulary.tokenize(flat.text)
         given, given_hash = self._given(job, flat.width)
         segments = self._setting.segments(len(tokens))
-        token_bits, lengths = self._code(coder, tokens, given, segments, job), vocabulary.lengths[tokens]
+        token_bits, lengths = (
+            self._code(coder, tokens, given, segments, job),
+            vocabulary.lengths[tokens],
+        )
         bits = np.repeat(token_bits / lengths, lengths) + flat.code(coder)
         head = _HEAD.pack(segments, flat.width, len(tokens).to_bytes(3, "little"))
         return head + given_hash, np.insert(bits, np.flatnonzero(flat.returns), 0)
@@ -88,7 +90,9 @@ class LanguageModel(Model):
 
     def _code(self, coder: Coder, tokens: Array, given: Array, segments: int, job: Job) -> Array:
         window = self._setting.window
-        return code_tokens(coder, self._weights, tokens, given, segments=segments, window=window, job=job)
+        return code_tokens(
+            coder, self._weights, tokens, given, segments=segments, window=window, job=job
+        )
 
 
 def _is_binary(block: bytes) -> bool:

@@ -67,6 +67,8 @@ def parse_config(options: dict[str, Any]) -> Config:
         epsilon=float(options.get("rms_norm_eps", 1e-6)),
         rope_base=float(options.get("rope_theta", 10_000)),
     )
+    if not (config.rope_base >= 1 and config.epsilon > 0):
+        raise FewbitsError("rope_theta must be at least 1, and rms_norm_eps above 0")
     if heads % config.key_heads or config.head_width % 2:
         raise FewbitsError(
             "num_key_value_heads must divide num_attention_heads, and head_dim must be even"

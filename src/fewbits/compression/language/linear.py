@@ -54,7 +54,9 @@ _TINY = 1e-12
 class Linear(NamedTuple):
     """A weight matrix. Inputs are multiplied by `gains` first, and outputs by `scales` last."""
 
-    values: Array  # uint8 [panel, span, quad, column, group, 2]; a last quad holds int16 multipliers
+    values: (
+        Array  # uint8 [panel, span, quad, column, group, 2]; a last quad holds int16 multipliers
+    )
     scales: Array
     gains: Array
 
@@ -141,7 +143,9 @@ def set_row(inputs: Inputs, row: int, numbers: Array, gains: Array, factor: Any)
         squares = squares + group * group
     # No group's scale exceeds its norm over the limit. Four or more keep each multiplier small.
     groups = max(2 * spans, 4)
-    unit = np.float32(np.sqrt(total(squares) * groups) / (_INPUT_LIMIT * (_INPUT_MULTIPLIERS - groups)))
+    unit = np.float32(
+        np.sqrt(total(squares) * groups) / (_INPUT_LIMIT * (_INPUT_MULTIPLIERS - groups))
+    )
     inputs.scales[row] = unit * factor
     tile, line = row // TILE_ROWS, row % TILE_ROWS
     for span in range(spans):

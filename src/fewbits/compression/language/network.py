@@ -92,7 +92,11 @@ class Reader:
         rotations(config, self._position, self._slots, turns)
         shared = (config, weights.stages, weights.bounds, self._cache, self._position, turns, rows)
         crew = list(zip(new_crew(len(self._scratch)), self._scratch, strict=True))
-        list(ordered_map(lambda own: _forward(*shared, segments, *own), crew, executor=self._executor))
+        list(
+            ordered_map(
+                lambda own: _forward(*shared, segments, *own), crew, executor=self._executor
+            )
+        )
         self._position += steps
         return rows.logits[: tokens.size].reshape(segments, steps, -1)
 
@@ -144,8 +148,20 @@ def _forward(
                 segment, key_head = divmod(task // parts, config.key_heads)
                 entry = (segment * config.layers + layer) * config.key_heads + key_head
                 ahead = task % parts * _STEPS_A_TASK
-                first, last = segment * steps + ahead, segment * steps + min(ahead + _STEPS_A_TASK, steps)
-                attend(config, cache, entry, position + ahead, rows.outputs[first:last], turns[ahead:], rows.numbers[first:last], scratch)
+                first, last = (
+                    segment * steps + ahead,
+                    segment * steps + min(ahead + _STEPS_A_TASK, steps),
+                )
+                attend(
+                    config,
+                    cache,
+                    entry,
+                    position + ahead,
+                    rows.outputs[first:last],
+                    turns[ahead:],
+                    rows.numbers[first:last],
+                    scratch,
+                )
         while claim(member, count):
             _feed(config, rows, task_of(member), linear.gains, stage, stage == head)
         out = rows.logits if stage == head else rows.outputs

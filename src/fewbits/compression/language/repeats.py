@@ -85,7 +85,10 @@ def find_candidates(repeats: Repeats, at: int) -> int:
             if not place:
                 break
             length = 0
-            while length < _ORDERS[-1] - 1 and BOUNDARY != tokens[at - 1 - length] == tokens[place - 1 - length]:
+            while (
+                length < _ORDERS[-1] - 1
+                and BOUNDARY != tokens[at - 1 - length] == tokens[place - 1 - length]
+            ):
                 length += 1
             if _ORDERS[chain] <= length < _ORDERS[chain + 1]:
                 count = _note(repeats, count, place, length, at)

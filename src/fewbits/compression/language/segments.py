@@ -65,7 +65,9 @@ def code_tokens(
             for step in range(first, last):
                 for segment, index in enumerate(range(step, len(tokens), steps)):
                     at = len(given) + 2 + index + segment
-                    bits[index] = code_token(coder, adapter, repeats, at, logits[segment, step - first])
+                    bits[index] = code_token(
+                        coder, adapter, repeats, at, logits[segment, step - first]
+                    )
                     done += int(lengths[history[at]])
             job.advance(done)
             first = last

@@ -67,7 +67,9 @@ def _download(name: str, revision: str, file: str) -> Path:
     hub = require("huggingface_hub", "lm")
     try:
         with contextlib.suppress(FileNotFoundError):
-            return Path(hub.hf_hub_download(name, file, revision=revision or None, local_files_only=True))
+            return Path(
+                hub.hf_hub_download(name, file, revision=revision or None, local_files_only=True)
+            )
         return Path(hub.hf_hub_download(name, file, revision=revision or None))
     except Exception as error:  # The hub's errors share no base, and change with its version.
         cause = str(error).strip().partition("\n")[0]

@@ -91,5 +91,7 @@ class Vocabulary:
         if not _is_byte_level(description):
             mark = {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARK}
             description |= {"normalizer": mark, "pre_tokenizer": None}
-        text = json.dumps(description).replace('"add_prefix_space": true', '"add_prefix_space": false')
+        text = json.dumps(description).replace(
+            '"add_prefix_space": true', '"add_prefix_space": false'
+        )
         return require("tokenizers", "lm").Tokenizer.from_str(text)

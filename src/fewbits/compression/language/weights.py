@@ -79,18 +79,20 @@ def _load(source: Source, stamp: str) -> Weights:
 
 def _read_cached(path: Path, stamp: str) -> dict[str, Array]:
     # The zip's checksums matter: damaged weights would write archives that nothing else can read.
-    with contextlib.suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
-        with np.load(path) as cached:
-            if cached["stamp"] == stamp:
-                return dict(cached)
+    unreadable = (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile)
+    with contextlib.suppress(*unreadable), np.load(path) as cached:
+        if cached["stamp"] == stamp:
+            return dict(cached)
     return {}
 
 
 def _prepare(source: Source) -> dict[str, Array]:
     config, tensors = source.config, _Tensors(source.weights)
     spellings = read_spellings(source.tokenizer, config.vocabulary)
-    # A byte with no token gets one, which the network takes for a question mark.
+    # A byte with no token gets one, which the network takes for a question mark. Tokens that
+    # spell nothing fill the last span.
     missing = sorted({bytes([byte]) for byte in range(256)} - set(spellings))
+    missing += [b""] * (-(len(spellings) + len(missing)) % SPAN)
     stand_in = spellings.index(b"?") if b"?" in spellings else config.start_token
     rows = np.append(np.arange(config.vocabulary), np.full(len(missing), stand_in))
     spellings += missing
