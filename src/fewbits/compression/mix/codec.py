@@ -31,8 +31,7 @@ class Mix(Model):
 
     def start(self, size: int) -> Stepper:
         """An untrained model for `size` bytes."""
-        advice = np.zeros(256, np.int16)
-        return partial(code_bytes, new_predictor(self.tuning, size), advice=advice)
+        return partial(code_bytes, new_predictor(self.tuning, size))
 
     def encode(self, block: bytes, job: Job) -> bytes | None:
         coder = encoder(len(block))

@@ -19,6 +19,8 @@ BIT_FEATURES = {
     "votes": 9,  # both matches' next bits alone
     "known": 17,  # how many contexts have been here before
     "orders": 8,  # the same, of the first seven
+    "long_byte": 256,  # what a match expects
+    "short_byte": 256,
 }
 BYTE_FEATURES = {
     **{f"c{back}": 256 for back in range(1, 5)},  # the byte 1, 2… back
@@ -53,8 +55,6 @@ BYTE_FEATURES = {
     "bases11": 0,
     "bases13": 0,
     "bases16": 0,
-    "long_byte": 256,  # what a match expects
-    "short_byte": 256,
 }
 FEATURES = BIT_FEATURES | BYTE_FEATURES
 N_BIT_FEATURES, N_FEATURES = len(BIT_FEATURES), len(FEATURES)

@@ -5,17 +5,19 @@ and the last few bits. A bucket is a check and the 15 histories that code one ha
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.core.gather import gather
 from fewbits.core.jit import step
-from fewbits.core.simd import load, store
+from fewbits.core.simd import load, prefetch, reinterpret, store
 from fewbits.core.types import Array
 
-BUCKET = 16
-LINE = 2 * BUCKET
+HASHED = 16
+_BUCKET = 16
 _LINE_BYTES = 64
+_BUCKET_WORDS, _LINE_WORDS = 8, 16
 
 
 class Rule(NamedTuple):
@@ -60,20 +62,69 @@ def aligned_zeros(count: int, dtype: type) -> Array:
     return spare[start : start + count]
 
 
-@step
-def line_of(table: Array, key: int) -> int:
-    """Where the two buckets that may hold `key` start."""
-    return (key >> 11) * LINE & len(table) - 1
+class Histories(NamedTuple):
+    """The table, also seen as 32-bit `words`, and the place in it of each lane's context."""
+
+    table: Array
+    words: Array
+    transitions: Array
+    checks: Array
+    lines: Array
+    buckets: Array
+    found: Array
+
+
+def new_histories(rule: Rule, lines: int) -> Histories:
+    """An empty table of a power of 2 of cache lines, each of two buckets."""
+    table = aligned_zeros(lines * 2 * _BUCKET, np.uint16)
+    return Histories(
+        table,
+        table.view(np.int32),
+        state_machine(rule)[0],
+        checks=aligned_zeros(HASHED, np.int32),
+        lines=aligned_zeros(HASHED, np.uint32),
+        buckets=aligned_zeros(HASHED, np.uint32),
+        found=aligned_zeros(HASHED, np.int32),
+    )
 
 
 @step
-def find_bucket(table: Array, key: int) -> int:
-    """Where `key`'s bucket starts. A new one replaces the less used of the two on its line."""
-    first, check = np.uint32(line_of(table, key)), np.uint16(key)
-    second = np.uint32(first + BUCKET)
-    spare = first if table[first + 1] <= table[second + 1] else second
-    bucket = first if table[first] == check else second if table[second] == check else spare
-    kept = np.uint16(0xFFFF if table[bucket] == check else 0)
-    store(table, bucket, load(table, bucket, BUCKET) & kept)
-    table[bucket] = check
-    return int(bucket)
+def aim_histories(histories: Histories, contexts: Any, half: int) -> None:
+    """Hash the contexts with the first half of the byte, and start fetching their lines."""
+    keys = ((contexts ^ contexts >> 15) + half * 0x3D4D51CB) * 0x2C1B3C6D
+    keys = (keys ^ keys >> 13) * 0x297A2D39
+    store(histories.checks, 0, reinterpret(keys & 0xFFFF, np.int32))
+    store(histories.lines, 0, (keys >> 10) * _LINE_WORDS & len(histories.words) - 1)
+    for lane in range(HASHED):
+        prefetch(histories.words, histories.lines[lane])
+
+
+@step
+def find_buckets(histories: Histories) -> None:
+    """Find each lane's bucket. A new one replaces the less used of the two on its line.
+
+    Whether a context is new cannot be guessed, so this works with masks and has no branch.
+    """
+    words, checks = histories.words, load(histories.checks, 0, HASHED)
+    # A bucket's first word is its check, and above that its first history.
+    first = gather(words, histories.lines, 0, HASHED)
+    second = gather(words[_BUCKET_WORDS :], histories.lines, 0, HASHED)
+    in_first = ((first ^ checks) & 0xFFFF) - 1 >> 31
+    in_second = ((second ^ checks) & 0xFFFF) - 1 >> 31
+    second_is_spare = (second >> 16) - (first >> 16) >> 31
+    use_second = reinterpret(in_second | second_is_spare & (in_first ^ -1), np.uint32)
+    store(histories.found, 0, in_first | in_second)
+    store(histories.buckets, 0, load(histories.lines, 0, HASHED) * 2 + (use_second & _BUCKET))
+    for lane in range(HASHED):
+        bucket = np.int64(histories.buckets[lane])
+        store(words, bucket >> 1, load(words, bucket >> 1, _BUCKET_WORDS) & histories.found[lane])
+        histories.table[bucket] = histories.checks[lane]
+
+
+@step
+def update_histories(histories: Histories, node: int, bit: int) -> None:
+    """Add `bit` to each bucket's history number `node`."""
+    table, following = histories.table[node:], histories.transitions[bit:]
+    for lane in range(HASHED):
+        bucket = histories.buckets[lane]
+        table[bucket] = following[2 * table[bucket]]

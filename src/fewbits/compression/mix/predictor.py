@@ -6,7 +6,7 @@ names a cell, which learns the chance of a 1. The cells' opinions are the mixers
 
 import functools
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,34 +20,34 @@ from fewbits.compression.mix.features import (
     observe,
 )
 from fewbits.compression.mix.histories import (
-    LINE,
+    HASHED,
+    Histories,
+    aim_histories,
     aligned_zeros,
-    find_bucket,
-    line_of,
+    find_buckets,
+    new_histories,
+    update_histories,
     state_machine,
 )
-from fewbits.compression.mix.logistic import CHANCE_BITS, LOGIT_UNIT, STRETCH_BITS, stretch
 from fewbits.compression.mix.matches import Matches, aim_matches, follow_matches, new_matches, vote
-from fewbits.compression.mix.mixers import INPUTS, MIXERS, Mixers, mix, new_mixers, train
+from fewbits.compression.mix.mixer import CHANCE_BITS, INPUTS, SELECTORS, Mixer, mix, new_mixer, train
 from fewbits.compression.mix.tunings import Tuning
 from fewbits.core.jit import kernel, step
-from fewbits.core.simd import load, prefetch, store
+from fewbits.core.gather import gather
+from fewbits.core.simd import convert, load, prefetch, reinterpret, spread, store
 from fewbits.core.types import Array
 
-HASHED, DIRECT = 16, 8
+DIRECT = 8
 CELLS = HASHED + DIRECT
 # All contexts are worked out together, a lane each: for the cells, then for the mixers' sets.
 _LANES = 32
-_FINAL = CELLS + MIXERS
 _ROWS = N_FEATURES + 1
 _ORDERS = 7
-_BIAS, _ADVICE = INPUTS - 2, INPUTS - 1
 
 # A cell holds its chance less a half in its top 22 bits, and its count of updates below.
 _COUNT_BITS = 10
 _FROZEN = 2**_COUNT_BITS - 1
 _HALF = 1 << 21
-_RATES = np.append(2**17 // (2 * np.arange(_FROZEN) + 3), 0).astype(np.uint16)
 
 
 class Layout(NamedTuple):
@@ -58,7 +58,6 @@ class Layout(NamedTuple):
     first_cells: Array
     cell_count: int
     set_count: int
-    final_set_count: int
 
 
 class Contexts(NamedTuple):
@@ -67,20 +66,16 @@ class Contexts(NamedTuple):
     factors: Array
     by_byte: Array
     by_bit: Array
-    keys: Array
 
 
 class Cells(NamedTuple):
     """The histories and the cells, and the ones that are in use."""
 
-    table: Array
-    transitions: Array
     cells: Array
-    buckets: Array
     chosen: Array
+    values: Array
+    limits: Array
     states: int
-    limit: int
-    direct_limit: int
 
 
 class Predictor(NamedTuple):
@@ -89,8 +84,12 @@ class Predictor(NamedTuple):
     memory: Memory
     matches: Matches
     contexts: Contexts
+    histories: Histories
     cells: Cells
-    mixers: Mixers
+    mixer: Mixer
+    first_weight: int
+    tolerance: int
+    cell_tolerance: int
 
 
 @functools.cache
@@ -100,10 +99,10 @@ def _layout(tuning: Tuning) -> Layout:
     offsets = (_HALF * (ones - zeros) * 16) // (16 * (ones + zeros) + tuning.prior)
     first_cells = (offsets << _COUNT_BITS | tuning.prior_count).astype(np.int32)
     first_cells[0] = _FROZEN
-    first_cells = np.tile(first_cells, len(tuning.profiles) * HASHED)
+    first_cells = np.tile(first_cells.repeat(HASHED), len(tuning.profiles))
     factors = np.zeros((len(tuning.profiles), _ROWS, _LANES), np.uint32)
     rows = {name: row for row, name in enumerate(FEATURES)}
-    used = {"cells": len(first_cells), "sets": 1, "final sets": 0}
+    used = {"cells": len(first_cells), "sets": 0}
     for table, profile in zip(factors, tuning.profiles, strict=True):
         for lane, context in enumerate(profile.hashed):
             for name in (*context.split(), ""):
@@ -111,7 +110,7 @@ def _layout(tuning: Tuning) -> Layout:
                 table[rows[name] if name else -1, lane] = int.from_bytes(digest[:4]) | 1
         small = [("cells", context) for context in profile.direct]
         small += [("sets", context) for context in profile.selectors]
-        for lane, (kind, context) in enumerate([*small, ("final sets", profile.final)], HASHED):
+        for lane, (kind, context) in enumerate(small, HASHED):
             table[-1, lane], size = used[kind], 1
             for name in reversed(context.split()):
                 table[rows[name], lane] = size
@@ -125,24 +124,19 @@ def new_predictor(tuning: Tuning, size: int) -> Predictor:
     layout, scale = _layout(tuning), 1 << max(size, 256).bit_length()
     cells = np.zeros(layout.cell_count, np.int32)
     cells[: len(layout.first_cells)] = layout.first_cells
-    lanes = [aligned_zeros(count, np.uint32) for count in (_LANES, _LANES, HASHED, HASHED, CELLS)]
-    table = aligned_zeros(min(scale * tuning.lines_per_byte, tuning.most_lines) * LINE, np.uint16)
+    lanes = [aligned_zeros(count, np.uint32) for count in (_LANES, _LANES, CELLS)]
     states = len(layout.transitions) // 2
+    limits = np.array([tuning.limit] * HASHED + [tuning.direct_limit] * DIRECT, np.int32)
     predictor = Predictor(
         new_memory(),
         new_matches(tuning.match_orders, min(4 * scale, tuning.most_match_slots)),
-        Contexts(layout.factors, *lanes[:3]),
-        Cells(
-            table,
-            layout.transitions,
-            cells,
-            lanes[3],
-            lanes[4],
-            states,
-            tuning.limit,
-            tuning.direct_limit,
-        ),
-        new_mixers(layout.set_count, layout.final_set_count, tuning.learning),
+        Contexts(layout.factors, *lanes[:2]),
+        new_histories(tuning.rule, min(scale * tuning.lines_per_byte, tuning.most_lines)),
+        Cells(cells, lanes[2], aligned_zeros(CELLS, np.int32), limits, states),
+        new_mixer(layout.set_count, tuning.learning),
+        tuning.learning.first_weight << 18,
+        tuning.learning.tolerance,
+        tuning.cell_tolerance,
     )
     predictor.contexts.by_byte[:] = layout.factors[N_FEATURES * _LANES :][:_LANES]
     return predictor
@@ -150,13 +144,11 @@ def new_predictor(tuning: Tuning, size: int) -> Predictor:
 
 @kernel
 def code_bytes(
-    predictor: Predictor, coder: Coder, text: Array, start: int, chances: Array, advice: Array
+    predictor: Predictor, coder: Coder, text: Array, start: int, chances: Array
 ) -> None:
-    """Code a byte of `text`, from `start` on, for each of `chances`, and put its chance there.
-
-    `advice` is another model's logit for each partial byte, or zeros.
-    """
-    memory, matches, contexts, cells, mixers = predictor
+    """Code a byte of `text`, from `start` on, for each of `chances`, and put its chance there."""
+    memory, matches, contexts, histories, cells, mixer, first_weight, tolerance, cell_tolerance = predictor
+    sets = contexts.by_bit[CELLS:]
     seen = memory.seen[0]
     for index in range(len(chances)):
         position = start + index
@@ -164,15 +156,12 @@ def code_bytes(
         for shift in range(7, -1, -1):
             if shift % 4 == 3:
                 node = 1
-                for lane in range(HASHED):
-                    cells.buckets[lane] = find_bucket(cells.table, contexts.keys[lane])
-            _read_histories(cells, memory, node)
+                find_buckets(histories)
+            _read_histories(histories, cells, memory, node)
             _observe_bit(memory, matches, partial, shift)
             _choose(contexts, memory, cells)
-            _ask_cells(cells, mixers.inputs)
-            mixers.inputs[_BIAS], mixers.inputs[_ADVICE] = LOGIT_UNIT, advice[partial]
-            final_set = contexts.by_bit[_FINAL]
-            chance = mix(mixers, contexts.by_bit[CELLS:], final_set)
+            _ask_cells(cells, mixer.inputs)
+            chance = mix(mixer, sets, first_weight)
             bit = code_bit(coder, byte >> shift & 1, chance << PROBABILITY_BITS - CHANCE_BITS)
             byte_chance *= (chance if bit else 2**CHANCE_BITS - chance) / 2**CHANCE_BITS
             partial += partial + bit
@@ -181,15 +170,19 @@ def code_bytes(
                 text[position] = partial
                 aim_matches(matches, partial & 255)
                 observe(memory, text, position + 1)
-                follow_matches(matches, text, position + 1)
-                seen.long_byte = text[matches.each[0].place]
-                seen.short_byte = text[matches.each[1].place]
                 _sum_features(contexts, memory)
             if shift % 4 == 0:
-                _aim(contexts, cells.table, partial if shift else 0)
-            _update_cells(cells, node, bit)
-            train(mixers, final_set, chance, bit)
+                aim_histories(histories, load(contexts.by_byte, 0, HASHED), partial if shift else 0)
+            error = (bit << CHANCE_BITS) - chance
+            update_histories(histories, node, bit)
+            if abs(error) > cell_tolerance:
+                _update_cells(cells, bit)
+            if abs(error) > tolerance:
+                train(mixer, sets, error)
             node += node + bit
+        follow_matches(matches, text, position + 1)
+        seen.long_byte = text[matches.each[0].place]
+        seen.short_byte = text[matches.each[1].place]
         chances[index] = byte_chance
 
 
@@ -203,22 +196,12 @@ def _sum_features(contexts: Contexts, memory: Memory) -> None:
 
 
 @step
-def _aim(contexts: Contexts, table: Array, half: int) -> None:
-    """Hash each context with the first half of the byte, and start fetching its line."""
-    keys = load(contexts.by_byte, 0, HASHED)
-    keys = ((keys ^ keys >> 15) + half * 0x3D4D51CB) * 0x2C1B3C6D
-    store(contexts.keys, 0, (keys ^ keys >> 13) * 0x297A2D39)
-    for lane in range(HASHED):
-        prefetch(table, line_of(table, contexts.keys[lane]))
-
-
-@step
-def _read_histories(cells: Cells, memory: Memory, node: int) -> None:
+def _read_histories(histories: Histories, cells: Cells, memory: Memory, node: int) -> None:
     seen = memory.seen[0]
     first, known = seen.profile * HASHED * cells.states, 0
     for lane in range(HASHED):
-        state = cells.table[np.uint32(cells.buckets[lane] + node)]
-        cells.chosen[lane] = first + lane * cells.states + state
+        state = histories.table[node:][histories.buckets[lane]]
+        cells.chosen[lane] = first + state * HASHED + lane
         known += state != 0
         if lane == _ORDERS - 1:
             seen.orders = known
@@ -246,22 +229,32 @@ def _choose(contexts: Contexts, memory: Memory, cells: Cells) -> None:
 
 
 @step
-def _ask_cells(cells: Cells, inputs: Array) -> None:
-    for lane in range(CELLS):
-        cell = cells.cells[cells.chosen[lane]]
-        inputs[lane] = stretch((cell >> 32 - STRETCH_BITS) + 2 ** (STRETCH_BITS - 1))
-        inputs[CELLS + lane] = cell >> 22
+def _log2(values: Any) -> Any:
+    """127 + log₂, in units of 2^−23 and straight between powers of 2. The conversion is exact."""
+    return reinterpret(convert(values, np.float32), np.int32)
 
 
 @step
-def _update_cells(cells: Cells, node: int, bit: int) -> None:
-    target = _HALF - 1 if bit else -_HALF
+def _ask_cells(cells: Cells, inputs: Array) -> None:
+    for lane in range(0, CELLS, 8):
+        values = gather(cells.cells, cells.chosen, lane, 8)
+        store(cells.values, lane, values)
+        ones = (values >> _COUNT_BITS) + _HALF
+        logits = _log2(ones + 256) - _log2((ones ^ 2 * _HALF - 1) + 256)
+        store(inputs, lane, logits >> 15)
+        store(inputs, CELLS + lane, values >> 22)
+
+
+@step
+def _update_cells(cells: Cells, bit: int) -> None:
+    for lane in range(0, CELLS, 8):
+        values = load(cells.values, lane, 8)
+        counts = values & _FROZEN
+        errors = spread(_HALF - 1 if bit else -_HALF, np.int32, 8) - (values >> _COUNT_BITS)
+        changes = (errors >> (_log2(counts * 3 + 5) >> 23) - 128) & counts - _FROZEN >> 31
+        young = counts - load(cells.limits, lane, 8) >> 31
+        store(cells.values, lane, values + (changes << _COUNT_BITS) - young)
     for lane in range(CELLS):
-        cell = cells.cells[cells.chosen[lane]]
-        count = cell & _FROZEN
-        change = (target - (cell >> _COUNT_BITS)) * _RATES[count] >> 16
-        limit = cells.limit if lane < HASHED else cells.direct_limit
-        cells.cells[cells.chosen[lane]] = cell + (change << _COUNT_BITS) + (count < limit)
-    for lane in range(HASHED):
-        place = np.uint32(cells.buckets[lane] + node)
-        cells.table[place] = cells.transitions[np.uint32(2 * cells.table[place] + bit)]
+        cells.cells[cells.chosen[lane]] = cells.values[lane]
+
+
