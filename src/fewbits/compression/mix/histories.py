@@ -14,7 +14,7 @@ from fewbits.core.jit import step
 from fewbits.core.simd import load, prefetch, reinterpret, store
 from fewbits.core.types import Array
 
-HASHED = 16
+HASHED = 12
 _BUCKET = 16
 _LINE_BYTES = 64
 _BUCKET_WORDS, _LINE_WORDS = 8, 16

@@ -13,7 +13,7 @@ from fewbits.core.jit import step
 from fewbits.core.simd import load, spread, store, total
 from fewbits.core.types import Array
 
-INPUTS = 48
+INPUTS = 32
 SELECTORS = 8
 
 # A chance is out of 2^16. A logit is in 256ths of a bit.

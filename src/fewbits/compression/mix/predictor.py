@@ -37,12 +37,13 @@ from fewbits.core.gather import gather
 from fewbits.core.simd import convert, load, prefetch, reinterpret, spread, store
 from fewbits.core.types import Array
 
-DIRECT = 8
+DIRECT = 4
 CELLS = HASHED + DIRECT
 # All contexts are worked out together, a lane each: for the cells, then for the mixers' sets.
-_LANES = 32
+_SMALL = DIRECT + SELECTORS
+_LANES = HASHED + _SMALL
 _ROWS = N_FEATURES + 1
-_ORDERS = 7
+_ORDERS = 6
 
 # A cell holds its chance less a half in its top 22 bits, and its count of updates below.
 _COUNT_BITS = 10
@@ -220,9 +221,9 @@ def _observe_bit(memory: Memory, matches: Matches, partial: int, shift: int) -> 
 @step
 def _choose(contexts: Contexts, memory: Memory, cells: Cells) -> None:
     first = memory.seen[0].profile * _ROWS
-    sums = load(contexts.by_byte, HASHED, HASHED)
+    sums = load(contexts.by_byte, HASHED, _SMALL)
     for row in range(N_BIT_FEATURES):
-        factors = load(contexts.factors, (first + row) * _LANES + HASHED, HASHED)
+        factors = load(contexts.factors, (first + row) * _LANES + HASHED, _SMALL)
         sums = sums + factors * memory.values[row]
     store(contexts.by_bit, HASHED, sums)
     store(cells.chosen, HASHED, load(contexts.by_bit, HASHED, DIRECT))

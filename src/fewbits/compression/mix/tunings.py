@@ -36,34 +36,28 @@ def _contexts(text: str) -> tuple[str, ...]:
     return tuple(context.strip() for context in text.split(","))
 
 
-_DIRECT = _contexts(
-    "partial, c1 partial, long_vote, short_vote bit, long_byte votes partial, kinds partial,"
-    "long_vote short_vote, short_byte partial"
-)
-_ORDERS = "c1, c1 c2, c1 c2 c3, c1 c2 c3 c4, c1 c2 c3 c4 c56,"
+_ORDERS = "c1, c1 c2, c1 c2 c3, c1 c2 c3 c4,"
 _TEXT = Profile(
     _contexts(
-        _ORDERS + "word c1, word word1 c1, word word2, shape word, above column c1, after1 c1,"
-        "after2 c1, first field word mark, opener mark c1 word, gap word1 letters, column indent first"
+        _ORDERS + "word gap, word word1 c1, word, shape, kinds column, word word2,"
+        "first field word mark, column indent first"
     ),
-    _DIRECT,
-    _contexts("partial, orders bit, long_vote, c1, kinds, known votes, , short_vote"),
+    _contexts("partial, c1 partial, long_vote, opener partial"),
+    _contexts("partial, orders bit, mark, c1, kinds, letters bit, c2, short_vote"),
 )
 _BINARY = Profile(
     _contexts(
-        _ORDERS + "word c1, , c2 c3, c3 c4, up phase, up up2 up_right, after1 c1, after2 c1,"
-        "up c1, phase c1, c4 align"
+        _ORDERS + "c1 c2 c3 c4 c56, c2 c3, c2, up, c3 c4, up up2 up_right, after2 c1, high c1"
     ),
-    _DIRECT,
-    _contexts("partial, orders bit, long_vote, c1, phase, known votes, , short_vote"),
+    _contexts("partial, phase partial, long_vote, short_byte partial"),
+    _contexts("partial, orders bit, high, c1, phase, c2, c3, short_vote"),
 )
 _BASES = Profile(
     _contexts(
-        _ORDERS + "bases9, bases11, bases13, bases16, bases6, c1 c2 c3 c4 c56 c78, column above,"
-        "column, first, after2 c1, word"
+        _ORDERS + "bases6, bases9, bases11, bases13, bases16, column above, after2 c1, word"
     ),
-    _DIRECT,
-    _contexts("partial, orders bit, long_vote, c1, column, known votes, , short_vote"),
+    _contexts("partial, column partial, long_vote, long_byte partial"),
+    _contexts("partial, orders bit, long_vote, c1, column, c2, c3, short_vote"),
 )
 
 TUNINGS = {
@@ -71,15 +65,16 @@ TUNINGS = {
         profiles=(_TEXT, _BINARY, _BASES, _TEXT),
         rule=Rule(
             limits=(60, 48, 30, 20, 14, 12, 10, 9),
-            discounts=(0, 1, 2, 3, 4, 4, 5, 6, 6, 7, 7, 8, 8, 9, 9, 10, 10, 11, 11, 12, 12, 13, 14),
-            recent=2,
+            discounts=(0, 1, 2, 3, 3, 4, 5, 5, 6),
+            recent=4,
         ),
-        learning=Learning(50, 1500, 150, 1000, 64),cell_tolerance=16,
-        match_orders=(12, 4),
+        learning=Learning(65, 1800, 180, 1000, 256),
+        cell_tolerance=24,
+        match_orders=(8, 4),
         prior=12,
         prior_count=12,
         limit=1000,
-        direct_limit=255,
+        direct_limit=80,
         lines_per_byte=2,
         most_lines=1 << 21,
         most_match_slots=1 << 22,
