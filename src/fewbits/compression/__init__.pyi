@@ -1,5 +1,9 @@
 from .api import archive_info as archive_info
 from .api import compress as compress
 from .api import decompress as decompress
+from .curves import learning_curve as learning_curve
+from .distances import distance as distance
+from .distances import distance_matrix as distance_matrix
 from .lengths import byte_bits as byte_bits
 from .lengths import code_length as code_length
+from .streams import open as open

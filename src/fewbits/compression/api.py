@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from fewbits.compression import models
 from fewbits.compression.blocks import Data, Runner, as_bytes
 from fewbits.compression.model import Model
-from fewbits.compression.reader import ArchiveInfo, inspect, read_blocks
+from fewbits.compression.reader import ArchiveInfo, extract, inspect
 from fewbits.compression.writer import Writer
 from fewbits.core.types import Progress
 
@@ -47,8 +47,7 @@ def decompress(
     `max_size` bytes is refused.
     """
     archive, content = as_bytes(blob, "blob"), io.BytesIO()
-    runner = Runner(given, executor, progress, archive_info(archive).original_size)
-    content.writelines(read_blocks(io.BytesIO(archive), runner, model, max_size))
+    extract(io.BytesIO(archive), content.write, Runner(given, executor, progress), model, max_size)
     return content.getvalue()
 
 

@@ -42,7 +42,7 @@ class Runner:
         total: int | None = None,
     ) -> None:
         self.given = b"" if given is None else as_bytes(given, "given")
-        self._executor, self._progress, self._total = executor, progress, total
+        self._executor, self._progress, self.total = executor, progress, total
         self._done = 0
         self._lock = threading.Lock()
 
@@ -94,4 +94,4 @@ class Runner:
         with self._lock:
             self._done = max(self._done + count, at_least)
             if self._progress:
-                self._progress(min(self._done, self._total or self._done), self._total)
+                self._progress(min(self._done, self.total or self._done), self.total)

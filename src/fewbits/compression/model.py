@@ -10,6 +10,8 @@ from fewbits.core.types import Array
 
 # An id names one code for ever. A retuned model takes a new one.
 STORED_ID, MIX_ID, ONLINE_ID, LANGUAGE_ID = range(4)
+# No model takes more bytes than this as `given`.
+MAX_GIVEN = 1 << 24
 
 
 class Job(NamedTuple):
@@ -40,6 +42,8 @@ class Model(abc.ABC):
     blocks_in_flight: int = 1
     # The bytes of weights that a decoder must already hold.
     weights_size: int = 0
+    # Whether `mix` takes a block that it codes shorter.
+    falls_back: bool = True
 
     @abc.abstractmethod
     def encode(self, block: bytes, job: Job) -> bytes | None:

@@ -4,11 +4,11 @@ import importlib
 from types import ModuleType
 from typing import cast
 
-from fewbits.compression.model import LANGUAGE_ID, MIX_ID, Model
+from fewbits.compression.model import LANGUAGE_ID, MIX_ID, ONLINE_ID, STORED_ID, Model
 from fewbits.core.errors import FewbitsError
 
 # The models that need no parameters: the name and the module of each id.
-_BUILT_IN = {MIX_ID: ("mix", "mix.codec")}
+_BUILT_IN = {MIX_ID: ("mix", "mix.codec"), ONLINE_ID: ("online", "online.codec")}
 _LANGUAGE = "language.codec"
 
 
@@ -39,6 +39,8 @@ def restore(number: int, parameters: bytes = b"", requested: str | None = None) 
 
 def describe(number: int, parameters: bytes) -> str:
     """The name of the model with this id."""
+    if number == STORED_ID:
+        return "stored"
     if number == LANGUAGE_ID:
         return str(_module(_LANGUAGE).describe(parameters))
     return _built_in(number)[0]

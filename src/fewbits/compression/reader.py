@@ -4,7 +4,7 @@ import collections
 import functools
 import itertools
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import IO
 
 from fewbits.compression import models
@@ -27,37 +27,73 @@ class ArchiveInfo(Result):
     archives: int
     blocks: dict[str, int]
     needs_given: bool
-    tested: bool = False
+    tested: bool
+
+
+class _Tally:
+    """Passes a file's frames on, and adds them up."""
+
+    def __init__(self, source: IO[bytes]) -> None:
+        self._unpacker = Unpacker(source)
+        self._names: dict[str, None] = {}
+        self._blocks: collections.Counter[str] = collections.Counter()
+        self._original = self._payload = self._archives = 0
+        self._needs_given = False
+
+    def __iter__(self) -> Iterator[tuple[Header, Frame]]:
+        for header, frame in self._unpacker:
+            self._names[models.describe(header.model, header.parameters)] = None
+            self._blocks[models.describe(frame.codec, header.parameters)] += 1
+            self._original += frame.size
+            self._payload += len(frame.payload)
+            self._archives += frame.last
+            self._needs_given |= bool(header.given_hash)
+            yield header, frame
+
+    def info(self, *, tested: bool) -> ArchiveInfo:
+        sizes = self._original, self._unpacker.bytes_read, self._payload, self._archives
+        blocks = dict(self._blocks)
+        return ArchiveInfo(tuple(self._names), VERSION, *sizes, blocks, self._needs_given, tested)
 
 
 def inspect(source: IO[bytes]) -> ArchiveInfo:
     """Read the framing and check its checksums, without decoding."""
-    unpacker = Unpacker(source)
-    names: dict[str, None] = {}
-    blocks: collections.Counter[str] = collections.Counter()
-    original = payload = archives = 0
-    needs_given = False
-    for header, frame in unpacker:
-        names[models.describe(header.model, header.parameters)] = None
-        stored = frame.codec == STORED_ID
-        blocks["stored" if stored else models.describe(frame.codec, header.parameters)] += 1
-        original += frame.size
-        payload += len(frame.payload)
-        archives += frame.last
-        needs_given |= bool(header.given_hash)
-    sizes = original, unpacker.bytes_read, payload
-    return ArchiveInfo(tuple(names), VERSION, *sizes, archives, dict(blocks), needs_given)
+    tally = _Tally(source)
+    for _ in tally:
+        pass
+    return tally.info(tested=False)
+
+
+def extract(
+    source: IO[bytes],
+    emit: Callable[[bytes], object],
+    runner: Runner,
+    requested: str | None,
+    max_size: int | None,
+) -> ArchiveInfo:
+    """Pass all the content to `emit`, a block at a time."""
+    tally = _Tally(source)
+    # Where it can be read twice, a damaged or oversized archive is refused before any work.
+    if source.seekable():
+        start = source.tell()
+        frames = _admitted(Unpacker(source), runner.given, max_size)
+        runner.total = sum(frame.size for _, frame in frames)
+        source.seek(start)
+    for block in read_blocks(tally, runner, requested, max_size):
+        emit(block)
+    return tally.info(tested=True)
 
 
 def read_blocks(
-    source: IO[bytes], runner: Runner, requested: str | None = None, max_size: int | None = None
-) -> Iterator[bytes]:
+    frames: Iterable[tuple[Header, Frame]],
+    runner: Runner,
+    requested: str | None,
+    max_size: int | None,
+) -> Generator[bytes, None, None]:
     """Yield the content a block at a time, each only once it has passed its checks."""
-    if max_size is not None:
-        whole_number("max_size", max_size)
-    frames = _admitted(Unpacker(source), hash_given(runner.given), max_size)
     restore = functools.lru_cache(2)(models.restore)
-    for (codec, parameters, primed), run in itertools.groupby(frames, _code_of):
+    admitted = _admitted(frames, runner.given, max_size)
+    for (codec, parameters, primed), run in itertools.groupby(admitted, _code_of):
         model = None if codec == STORED_ID else restore(codec, parameters, requested)
         if model and primed:
             runner.check_given(model)
@@ -77,9 +113,11 @@ def _code_of(entry: tuple[Header, Frame]) -> tuple[int, bytes, bool]:
 
 
 def _admitted(
-    frames: Iterable[tuple[Header, Frame]], given_hash: bytes, max_size: int | None
+    frames: Iterable[tuple[Header, Frame]], given: bytes, max_size: int | None
 ) -> Iterator[tuple[Header, Frame]]:
-    size = 0
+    if max_size is not None:
+        whole_number("max_size", max_size)
+    size, given_hash = 0, hash_given(given)
     for header, frame in frames:
         if header.given_hash not in (b"", given_hash):
             problem = "this is not the same" if given_hash else "none was given"

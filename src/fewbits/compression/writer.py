@@ -18,8 +18,9 @@ class Writer:
         self._emit, self._model, self._runner = emit, model, runner
         self._packer = Packer(Header(model.id, model.parameters, hash_given(runner.given)))
         self._blocks = [bytearray()]
+        self.bytes_in = self.bytes_out = 0
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         """Add content. Full blocks are coded once there are enough to run side by side."""
         rest = memoryview(data)
         while rest:
@@ -42,7 +43,10 @@ class Writer:
         coded = self._runner.map(task, blocks, len, self._model.blocks_in_flight)
         for number, (block, (codec, payload)) in enumerate(coded, 1):
             frame = Frame(codec, len(block), zlib.crc32(block), payload, ending and number == count)
-            self._emit(self._packer.pack(frame))
+            packed = self._packer.pack(frame)
+            self._emit(packed)
+            self.bytes_in += len(block)
+            self.bytes_out += len(packed)
 
 
 def _shortest(model: Model, job: Job, block: bytes) -> tuple[int, bytes]:
@@ -50,7 +54,7 @@ def _shortest(model: Model, job: Job, block: bytes) -> tuple[int, bytes]:
     if not block:
         return STORED_ID, block
     payloads = {STORED_ID: block, model.id: model.encode(block, job)}
-    if model.name != "mix":
+    if model.falls_back:
         mix = models.load("mix")
         counted = payloads[model.id] is not None
         payloads[mix.id] = mix.encode(block, job._replace(on_advance=None) if counted else job)

@@ -9,7 +9,7 @@ from fewbits.coding.coder import Coder, decoder, encoder, finish, written
 from fewbits.compression.archive import damaged
 from fewbits.compression.mix.predictor import code_bytes, new_predictor
 from fewbits.compression.mix.tunings import TUNINGS, Tuning
-from fewbits.compression.model import Job, Model
+from fewbits.compression.model import MAX_GIVEN, Job, Model
 from fewbits.core.types import Array
 
 # Codes a stretch of text, given the coder, the text, the start, and room for the bytes' chances.
@@ -21,8 +21,9 @@ class Mix(Model):
 
     name = "mix"
     block_size = 1 << 23
-    given_limit = 1 << 24
+    given_limit = MAX_GIVEN
     blocks_in_flight = 4
+    falls_back = False
     # How many bytes the kernel codes between returns to Python.
     slice_size = 1 << 16
 

@@ -16,11 +16,8 @@ BIT_FEATURES = {
     "bit": 8,  # how many those are
     "long_vote": 2 * MATCH_STATES,  # a match's next bit and record, or 0 if this byte has left it
     "short_vote": 2 * MATCH_STATES,
-    "votes": 9,  # both matches' next bits alone
-    "known": 17,  # how many contexts have been here before
-    "orders": 8,  # the same, of the first seven
-    "long_byte": 256,  # what a match expects
-    "short_byte": 256,
+    "orders": 8,  # how many of the first hashed contexts have been here before
+    "short_byte": 256,  # the byte that the short match expects
 }
 BYTE_FEATURES = {
     **{f"c{back}": 256 for back in range(1, 5)},  # the byte 1, 2… back
@@ -38,28 +35,22 @@ BYTE_FEATURES = {
     "opener": 256,  # the innermost open bracket
     "column": 256,
     "first": 256,  # the line's first byte after its indent
-    "indent": 0,  # the last line's indent
     "field": 0,  # how many words this line has had
     "above": 256,  # the byte in this column of the last line
-    "after1": 0,  # the last two bytes that followed c1
-    "after2": 0,  # the last two that followed c2 and c1
+    "after2": 0,  # the last two bytes that followed c2 and c1
     "phase": 256,  # the place in a record of fixed length
     "up": 256,  # the byte a record back
     "up2": 256,
-    "up_left": 256,
     "up_right": 256,
-    "trend": 256,  # what would continue up2 and up
-    "align": 4,
     "bases6": 0,  # the last 6 nucleotides, across line ends
     "bases9": 0,
     "bases11": 0,
-    "bases13": 0,
     "bases16": 0,
 }
 FEATURES = BIT_FEATURES | BYTE_FEATURES
 N_BIT_FEATURES, N_FEATURES = len(BIT_FEATURES), len(FEATURES)
 
-_NOTES = ("line", "last_line", "indenting", "spaces", "openers", "stride", "profile")
+_NOTES = ("line", "last_line", "openers", "stride", "profile")
 _LEVELS = ("binary_level", "base_level", "wide_level")
 RECORD = np.dtype([(name, np.int32) for name in (*FEATURES, *_NOTES, *_LEVELS)], align=True)
 
@@ -93,7 +84,7 @@ class Memory(NamedTuple):
 def new_memory() -> Memory:
     """The memory before any byte."""
     seen = np.zeros(1, RECORD)
-    tables = np.zeros(256 + 65536, np.uint16), np.zeros(65536, np.uint16)
+    tables = np.zeros(65536, np.uint16), np.zeros(65536, np.uint16)
     return Memory(seen, seen.view(np.int32), *tables, np.zeros(_STRIDES, np.int32))
 
 
@@ -101,22 +92,20 @@ def new_memory() -> Memory:
 def observe(memory: Memory, text: Array, end: int) -> None:
     """Take in `text[end − 1]`."""
     seen, byte = memory.seen[0], int(text[end - 1])
-    for slot in (seen.c1 + 65536, seen.c2 << 8 | seen.c1):
-        memory.followers[slot] = memory.followers[slot] << 8 | byte
+    pair = seen.c2 << 8 | seen.c1
+    memory.followers[pair] = memory.followers[pair] << 8 | byte
     seen.c78 = (seen.c78 << 8 | seen.c56 >> 8) & 0xFFFF
     seen.c56 = (seen.c56 << 8 | seen.c4) & 0xFFFF
     seen.c4, seen.c3, seen.c2, seen.c1 = seen.c3, seen.c2, seen.c1, byte
     seen.high = (seen.high << 2 | byte >> 6) & 255
-    seen.after1 = memory.followers[byte + 65536]
     seen.after2 = memory.followers[seen.c2 << 8 | byte]
     _observe_words(seen, byte)
     _observe_lines(seen, byte, text, end)
     _observe_records(memory, text, end)
     if _IS_BASE[byte]:
         # Bits 1 and 2 tell A, C, G and T apart, in either case.
-        bases = seen.bases16 << 2 | byte >> 1 & 3
-        seen.bases6, seen.bases9, seen.bases16 = bases & 4**6 - 1, bases & 4**9 - 1, bases
-        seen.bases11, seen.bases13 = bases & 4**11 - 1, bases & 4**13 - 1
+        seen.bases16 = bases = seen.bases16 << 2 | byte >> 1 & 3
+        seen.bases6, seen.bases9, seen.bases11 = bases % 4**6, bases % 4**9, bases % 4**11
     _choose_profile(seen, byte)
 
 
@@ -125,7 +114,7 @@ def _observe_words(seen: Any, byte: int) -> None:
     kind, last_kind = _KIND[byte], seen.kinds & 7
     seen.kinds = (seen.kinds << 3 | kind) & 511
     if kind != last_kind or kind == _MARK:
-        seen.shape = (seen.shape << 5) + (byte if kind == _MARK else kind) & 2**30 - 1
+        seen.shape = ((seen.shape << 5) + (byte if kind == _MARK else kind)) & (2**30 - 1)
     if kind <= _DIGIT:
         seen.word = _hashed(seen.word, byte | 32 if kind == _UPPER else byte)
         seen.letters = min(seen.letters + 1, 7)
@@ -137,9 +126,9 @@ def _observe_words(seen: Any, byte: int) -> None:
     if kind >= _MARK:
         seen.mark = byte
     if _NESTING[byte]:
-        seen.openers = (
-            seen.openers << 8 | byte if _NESTING[byte] > 0 else seen.openers >> 8 & 2**24 - 1
-        )
+        # A stack of the last four.
+        pushed, popped = seen.openers << 8 | byte, (seen.openers >> 8) & 0xFFFFFF
+        seen.openers = pushed if _NESTING[byte] > 0 else popped
         seen.opener = seen.openers & 255
 
 
@@ -153,13 +142,9 @@ def _hashed(before: int, byte: int) -> int:
 def _observe_lines(seen: Any, byte: int, text: Array, end: int) -> None:
     if byte == _LINE_FEED:
         seen.last_line, seen.line = seen.line, end
-        seen.indent = seen.spaces if seen.first else seen.indent
-        seen.first, seen.field, seen.spaces = 0, 0, 0
-    elif not seen.first:
-        if _KIND[byte] == _SPACE:
-            seen.spaces += 1
-        else:
-            seen.first = byte
+        seen.first, seen.field = 0, 0
+    elif not seen.first and _KIND[byte] != _SPACE:
+        seen.first = byte
     column = end - seen.line
     seen.column = min(column, 255)
     seen.above = text[seen.last_line + column] if seen.last_line + column < seen.line else 0
@@ -183,10 +168,8 @@ def _observe_records(memory: Memory, text: Array, end: int) -> None:
     stride = seen.stride
     if stride:
         seen.phase = end % stride & 255
-        seen.up_left, seen.up, seen.up_right = seen.up, text[end - stride], text[end - stride + 1]
+        seen.up, seen.up_right = text[end - stride], text[end - stride + 1]
         seen.up2 = text[end - 2 * stride]
-        seen.trend = (2 * seen.up - seen.up2) & 255
-    seen.align = end & 3
 
 
 @step

@@ -9,26 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.compression.mix.tunings import HASHED, Rule
 from fewbits.core.gather import gather
 from fewbits.core.jit import step
 from fewbits.core.simd import load, prefetch, reinterpret, store
 from fewbits.core.types import Array
 
-HASHED = 12
 _BUCKET = 16
 _LINE_BYTES = 64
 _BUCKET_WORDS, _LINE_WORDS = 8, 16
-
-
-class Rule(NamedTuple):
-    """How a history forgets."""
-
-    # The most that the larger count reaches, for each value of the smaller.
-    limits: tuple[int, ...]
-    # What a count becomes when the other bit comes, for each of its values; then the last entry.
-    discounts: tuple[int, ...]
-    # How many bits are remembered in order.
-    recent: int
 
 
 @functools.cache
@@ -108,7 +97,7 @@ def find_buckets(histories: Histories) -> None:
     words, checks = histories.words, load(histories.checks, 0, HASHED)
     # A bucket's first word is its check, and above that its first history.
     first = gather(words, histories.lines, 0, HASHED)
-    second = gather(words[_BUCKET_WORDS :], histories.lines, 0, HASHED)
+    second = gather(words[_BUCKET_WORDS:], histories.lines, 0, HASHED)
     in_first = ((first ^ checks) & 0xFFFF) - 1 >> 31
     in_second = ((second ^ checks) & 0xFFFF) - 1 >> 31
     second_is_spare = (second >> 16) - (first >> 16) >> 31

@@ -1,6 +1,6 @@
 """Match models: each follows an earlier place where the last bytes were the same."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from fewbits.core.jit import step
 from fewbits.core.simd import prefetch
 from fewbits.core.types import Array
 
-_MATCH = np.dtype(
-    [(name, np.int64) for name in ("order", "hash", "slot", "place", "length", "misses", "state")],
-    align=True,
-)
+# `state` sums up the match's length and its recent misses, and is 0 if there is no match.
+_FIELDS = ("order", "hash", "slot", "place", "length", "misses", "state", "expected")
+_MATCH = np.dtype([(name, np.int64) for name in _FIELDS], align=True)
 _HASH_BITS = 48
 _HASH = 0x1E35A7BD2C6F
 _LONGEST_CHECK = 32
 _MOST_MISSES = 8
+_FORGIVING_LENGTH = 16
 _LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 64, 128, 512)
 _LENGTH_CLASS = np.searchsorted(_LENGTH_STEPS, np.arange(513), "right").astype(np.uint8)
 
@@ -54,7 +54,11 @@ def follow_matches(matches: Matches, text: Array, end: int) -> None:
         if match.place:
             hit = text[match.place] == text[end - 1]
             match.length = min(match.length + 1, len(_LENGTH_CLASS) - 1) if hit else 0
-            match.misses = (match.misses if match.length < 16 else 0) if hit else match.misses + 1
+            match.misses = (
+                (match.misses if match.length < _FORGIVING_LENGTH else 0)
+                if hit
+                else match.misses + 1
+            )
             match.place = match.place + 1 if match.misses <= _MOST_MISSES else 0
         candidate = matches.places[match.slot]
         matches.places[match.slot] = end
@@ -62,14 +66,16 @@ def follow_matches(matches: Matches, text: Array, end: int) -> None:
             length, most = 0, min(candidate, _LONGEST_CHECK)
             while length < most and text[candidate - 1 - length] == text[end - 1 - length]:
                 length += 1
-            if length >= match.order and length >= match.length * (index == 0):
+            # The short model always takes the latest place.
+            if length >= match.order and (index > 0 or length >= match.length):
                 match.place, match.length, match.misses = candidate, length, 0
         state = _LENGTH_CLASS[match.length] << 2 | min(match.misses, 3)
         match.state = state if match.place else 0
+        match.expected = text[match.place]
 
 
 @step
-def vote(state: int, expected: int, partial: int, shift: int) -> int:
+def vote(match: Any, partial: int, shift: int) -> int:
     """A match's state and next bit, or 0 if the byte so far is not the one that it expects."""
-    ahead = (expected | 256) >> shift
-    return state << 1 | ahead & 1 if state and ahead >> 1 == partial else 0
+    ahead = (match.expected | 256) >> shift
+    return match.state << 1 | ahead & 1 if match.state and ahead >> 1 == partial else 0

@@ -1,0 +1,54 @@
+"""`fewbits compress`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import IO
+
+from fewbits.cli import archives, options
+from fewbits.cli.work import working
+from fewbits.core.errors import FewbitsError
+
+_PIECE = 1 << 20
+
+
+def command(
+    files: archives.Files = None,
+    output: archives.Output = None,
+    stdout: archives.Stdout = False,
+    model: archives.Model = "mix",
+    given: archives.Given = None,
+    keep: archives.Keep = True,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compress each FILE to FILE.fbit, or a pipe to a pipe. The input is kept."""
+    from fewbits.compression import models
+    from fewbits.compression.archive import SUFFIX
+    from fewbits.compression.blocks import Runner
+    from fewbits.compression.writer import Writer
+
+    def rename(path: Path) -> Path:
+        return Path(f"{path}{SUFFIX}")
+
+    pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
+    if (
+        any(target == archives.STANDARD for _, target in pairs)
+        and sys.stdout.isatty()
+        and not force
+    ):
+        raise FewbitsError("an archive is not for a terminal; name a file, or redirect the output")
+    primer = archives.read_given(given)
+
+    def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
+        total = os.fstat(source.fileno()).st_size or None
+        with working("Compressing", jobs=jobs, scheduler=scheduler) as work:
+            writer = Writer(sink.write, models.load(model), Runner(primer, *work, total))
+            while piece := source.read(_PIECE):
+                writer.write(piece)
+            writer.finish()
+        return archives.Sizes(writer.bytes_in, writer.bytes_out)
+
+    archives.convert_each(pairs, convert, force=force, as_json=as_json)

@@ -1,0 +1,42 @@
+"""`fewbits decompress`."""
+
+from pathlib import Path
+from typing import IO
+
+from fewbits.cli import archives, options
+from fewbits.cli.work import working
+from fewbits.core.errors import FewbitsError
+
+
+def command(
+    files: archives.Files = None,
+    output: archives.Output = None,
+    stdout: archives.Stdout = False,
+    model: archives.AllowedModel = None,
+    given: archives.Given = None,
+    max_size: archives.MaxSize = None,
+    keep: archives.Keep = True,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Restore each FILE.fbit to FILE, or a pipe to a pipe. The archive is kept."""
+    from fewbits.compression.archive import SUFFIX
+    from fewbits.compression.blocks import Runner
+    from fewbits.compression.reader import extract
+
+    def rename(path: Path) -> Path:
+        if path.suffix.lower() != SUFFIX:
+            raise FewbitsError(f"{path} does not end in {SUFFIX}; use --output or --stdout")
+        return path.with_suffix("")
+
+    pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
+    primer = archives.read_given(given)
+
+    def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
+        with working("Decompressing", jobs=jobs, scheduler=scheduler) as work:
+            info = extract(source, sink.write, Runner(primer, *work), model, max_size)
+        return archives.Sizes(info.original_size, info.compressed_size)
+
+    archives.convert_each(pairs, convert, force=force, as_json=as_json)

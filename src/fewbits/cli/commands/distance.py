@@ -1,0 +1,36 @@
+"""`fewbits distance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fewbits.cli import archives, options
+from fewbits.cli.output import emit
+from fewbits.cli.work import working
+from fewbits.core.text import counted
+
+
+def command(
+    files: Annotated[list[Path], Argument(metavar="FILES...", help="Two or more files.")],
+    model: archives.Model = "mix",
+    as_json: options.Json = False,
+    report: options.Report = None,
+    force: options.Force = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure how alike files are, by how much one helps to compress another."""
+    from fewbits.compression.distances import distance_matrix
+    from fewbits.data.bytes_in import read_bytes
+
+    # A file may be named twice, to see its distance from itself.
+    names = [
+        f"{path} ({number})" if files.count(path) > 1 else str(path)
+        for number, path in enumerate(files, 1)
+    ]
+    with working("Comparing", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+        items = dict(zip(names, map(read_bytes, files), strict=True))
+        found = distance_matrix(items, model=model, **work._asdict())
+    reading = f"{counted(len(files), 'file')} as bytes, unzipping any gzip"
+    emit(found, reading=reading, as_json=as_json, report=report, force=force)

@@ -1,0 +1,1 @@
+"""The `online` model: a neural network that learns as it codes, mixed with `mix`."""

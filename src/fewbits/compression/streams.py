@@ -1,0 +1,132 @@
+"""Archives as files."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from pathlib import Path
+from types import TracebackType
+from typing import IO, Any, cast
+
+from fewbits.compression import models
+from fewbits.compression.archive import Unpacker
+from fewbits.compression.blocks import Data, Runner
+from fewbits.compression.reader import read_blocks
+from fewbits.compression.writer import Writer
+from fewbits.core.errors import FewbitsError, one_of
+from fewbits.core.files import PathLike, atomic_write
+
+
+def open(
+    file: PathLike | IO[bytes],
+    mode: str = "rb",
+    *,
+    model: str | None = None,
+    given: Data | None = None,
+    max_size: int | None = None,
+    encoding: str = "utf-8",
+    errors: str | None = None,
+    newline: str | None = None,
+    executor: Executor | None = None,
+) -> IO[Any]:
+    """Read or write an archive as a stream, in bounded memory. `file` is a path or a binary file.
+
+    `mode` is "r", "w" or "x", with "b" for bytes (the default) or "t" for text. A file being
+    written takes its name when it is closed; after an error in its `with` block it never does.
+    The other options are those of `compress`, `decompress` and the built-in `open`.
+    """
+    one_of("mode", mode, [action + form for action in "rwx" for form in ("", "b", "t")])
+    runner = Runner(given, executor)
+    with contextlib.ExitStack() as resources:
+        if isinstance(file, str | os.PathLike):
+            if "r" in mode:
+                file = resources.enter_context(Path(file).open("rb"))
+            else:
+                file = resources.enter_context(atomic_write(file, force="w" in mode))
+        stream: Any
+        if "r" in mode:
+            blocks = read_blocks(Unpacker(file), runner, model, max_size)
+            resources.callback(blocks.close)
+            stream = io.BufferedReader(_Reading(blocks, resources.pop_all()))
+        else:
+            writer = Writer(file.write, models.load(model or "mix"), runner)
+            stream = _Writing(writer, resources.pop_all())
+    if "t" not in mode:
+        return cast(IO[bytes], stream)
+    with contextlib.ExitStack() as on_error:
+        on_error.push(stream)
+        text = (io.TextIOWrapper if "r" in mode else _WritingText)(
+            stream, encoding, errors, newline
+        )
+        on_error.pop_all()
+    return text
+
+
+class _Reading(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes], resources: contextlib.ExitStack) -> None:
+        self._blocks, self._resources = blocks, resources
+        self._rest = memoryview(b"")
+        self._failure: BaseException | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        # Reading on after a failure must not look like a clean end.
+        if self._failure:
+            raise FewbitsError(f"an earlier read failed: {self._failure}")
+        try:
+            self._rest = self._rest or memoryview(next(filter(None, self._blocks), b""))
+        except BaseException as failure:
+            self._failure = failure
+            raise
+        count = min(len(buffer), len(self._rest))
+        buffer[:count], self._rest = self._rest[:count], self._rest[count:]
+        return count
+
+    def close(self) -> None:
+        self._resources.close()
+        super().close()
+
+
+class _Writing(io.BufferedIOBase):
+    def __init__(self, writer: Writer, resources: contextlib.ExitStack) -> None:
+        self._writer, self._resources = writer, resources
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if self.closed:
+            raise FewbitsError("the archive is closed")
+        view = memoryview(data)
+        with contextlib.ExitStack() as on_error:
+            on_error.push(self)
+            self._writer.write(view.cast("B") if view.c_contiguous and view.nbytes else bytes(view))
+            on_error.pop_all()
+        return view.nbytes
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            with self._resources:
+                self._writer.finish()
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if error:
+            super().close()
+            self._resources.__exit__(kind, error, traceback)
+        self.close()
+
+
+class _WritingText(io.TextIOWrapper):
+    def __exit__(self, *failure: Any) -> None:
+        if any(failure):
+            cast(_Writing, self.buffer).__exit__(*failure)
+        self.close()

@@ -1,0 +1,1 @@
+"""Pages for archives, distances and learning curves."""
