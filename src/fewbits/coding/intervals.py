@@ -43,7 +43,9 @@ def arithmetic_interval(message: Iterable[Hashable], probabilities: BySymbol) ->
         raise FewbitsError(
             f"an exact interval takes up to {MAX_MESSAGE:,} symbols; use arithmetic_encode for more"
         )
-    starts = dict(zip(chances, itertools.accumulate(chances.values(), initial=Fraction(0)), strict=False))
+    starts = dict(
+        zip(chances, itertools.accumulate(chances.values(), initial=Fraction(0)), strict=False)
+    )
     low, width = Fraction(0), Fraction(1)
     # From the last symbol out, every product has one small factor.
     for symbol in reversed(symbols):

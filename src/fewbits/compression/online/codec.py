@@ -12,7 +12,15 @@ from fewbits.compression.mix.features import N_FEATURES
 from fewbits.compression.mix.predictor import Predictor, code_bytes, new_predictor
 from fewbits.compression.mix.tunings import HASHED, TUNINGS, Tuning
 from fewbits.compression.model import MIX_ID, ONLINE_ID
-from fewbits.compression.online.network import BYTES, Design, Network, Rates, learn, new_network, predict
+from fewbits.compression.online.network import (
+    BYTES,
+    Design,
+    Network,
+    Rates,
+    learn,
+    new_network,
+    predict,
+)
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array
 
