@@ -120,17 +120,30 @@ def test_only_the_order_of_numbers_matters(kind, rho):
     assert mi(np.c_[-x, z], y) == pytest.approx(mi(np.c_[z, x], y), abs=1e-6)
 
 
+def test_two_values_are_the_same_in_any_dtype():
+    x, y = gaussian(0.5, 500)
+    assert mi(x, y > 0) == mi(x, (y > 0) * 1) == mi(x, np.where(y > 0, "yes", "no"))
+
+
 @pytest.mark.parametrize("outlier", [999999, np.inf])
 def test_an_outlier_barely_moves_it(outlier):
     x, y = gaussian(0.7)
     assert mi(np.append(outlier, x[1:]), y) == pytest.approx(mi(x, y), abs=0.01)
 
 
-@pytest.mark.parametrize("kind", ["continuous", "zero-inflated"])
-def test_a_continuous_variable_with_itself_is_saturated(kind):
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [
+        ("continuous", "auto"),
+        ("zero-inflated", "auto"),
+        ("continuous", "copula"),
+        ("continuous", "ksg"),
+    ],
+)
+def test_a_continuous_variable_with_itself_is_saturated(kind, method):
     x = KINDS[kind](gaussian(0)[0])
     with pytest.warns(FewbitsWarning, match="saturated"):
-        assert 2 < mi(x, x) < math.log2(len(x))
+        assert 2 < mi(x, x, method=method) < math.log2(len(x) + 1)
 
 
 @pytest.mark.parametrize("method", ["auto", "discrete"])

@@ -27,8 +27,9 @@ def columns_of(values: Any) -> Mapping[str, Column]:
         return as_table(values).columns
     if hasattr(values, "toarray"):
         values = values.toarray()
-    if isinstance(values, np.ndarray) and values.ndim == 2:
-        return {str(index): as_column(line) for index, line in enumerate(values.T)}
+    if len(getattr(values, "shape", ())) == 2:
+        matrix = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        return {str(index): as_column(line) for index, line in enumerate(matrix.T)}
     if isinstance(values, list) and values and isinstance(values[0], list | np.ndarray):
         try:
             lines = list(zip(*values, strict=True))

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from fewbits.core.units import LN2
 from fewbits.information.gaussian import copula_floor
 from fewbits.information.ksg import Estimate, ksg
 from fewbits.information.variables import SIGMA, Variable, join, labelled
@@ -42,6 +43,11 @@ def estimate(
     executor: Executor | None = None,
 ) -> Estimate:
     """I(x; y | given), from 0 to the lesser entropy."""
+    x, y, given = (
+        _unordered_if_binary(x),
+        _unordered_if_binary(y),
+        given and _unordered_if_binary(given),
+    )
     if k is None:
         sides = [x, y, given] if given else [x, y]
         # Beyond the plane, the bias that comes with more neighbours outweighs the noise.
@@ -75,6 +81,15 @@ def naming_cost(candidates: int) -> float:
 def clears(found: Estimate, cost: float, n: int) -> bool:
     """Whether noise, be it normal or χ², would reach so far with a chance below exp(−cost)."""
     return found.nats > math.sqrt(2 * cost) * found.noise + cost / n
+
+
+def _unordered_if_binary(variable: Variable) -> Variable:
+    """Two values have no order to use, so 0 and 1 give just what False and True do."""
+    if variable.axes != 1 or variable.cells.size or variable.entropy > 1.001 * LN2:
+        return variable
+    scores = variable.coordinates[0]
+    low = scores == scores.min()
+    return labelled(low) if (low | (scores == scores.max())).all() else variable
 
 
 def _in_fifths(variable: Variable) -> Variable:

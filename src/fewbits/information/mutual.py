@@ -134,7 +134,9 @@ def _gaussian(sides: Sides, *_: Any) -> Estimate:
 
 def _copula(sides: Sides, *_: Any) -> Estimate:
     scores = join([variable_of(column) for column in _numeric(sides)])
-    return _from_correlations(score_correlations(scores), sides)
+    nats = _from_correlations(score_correlations(scores), sides).nats
+    # Ranks hold no more than ln n.
+    return Estimate(min(nats, math.log(scores.n)), saturated=nats > math.log(scores.n))
 
 
 def _from_correlations(matrix: Array, sides: Sides) -> Estimate:

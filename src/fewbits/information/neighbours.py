@@ -16,6 +16,7 @@ from fewbits.core.masks import any_below, below
 from fewbits.core.parallel import ordered_map
 from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
+from fewbits.information.lines import count_on_line
 from fewbits.information.trees import AXIS, CHILD, LANES, ROOT, START, STOP, Forest, plant
 
 # Leaves a task in the plane, where they cost least. A task takes a few milliseconds.
@@ -61,10 +62,7 @@ def count(
         )
         return Counts(sizes, sizes)
     if axes == 1 and not cells.size:
-        counts = Counts(np.empty(n, np.int32), np.empty(n, np.int32))
-        line = coordinates[0]
-        _count_on_line(line, np.sort(line), radius, np.empty(2 * n + 2, np.int32), *counts)
-        return counts
+        return Counts(*count_on_line(coordinates[0], radius))
     return _count_in_forest(plant(coordinates, cells), radius, executor)
 
 
@@ -264,47 +262,3 @@ def _count(
                 found[0, done + lane] = tallies[LANES + lane]
                 found[1, done + lane] = tallies[2 * LANES + lane]
             done += size
-
-
-@step
-def _fewer_than(value: int, ordered: Array, buckets: Array, shift: int) -> int:
-    """How many of `ordered` are less than `value`."""
-    value = min(max(value, ordered[0]), ordered[-1] + 1)
-    bucket = np.uintp((value - ordered[0]) >> shift)
-    low, high = buckets[bucket], buckets[bucket + np.uintp(1)]
-    if low < high and ordered[np.uintp(high - 1)] < value:
-        return int(high)
-    while low < high and ordered[np.uintp(low)] < value:
-        middle = (low + high) >> 1
-        if ordered[np.uintp(middle)] < value:
-            low = middle + 1
-        else:
-            low, high = low + 1, middle
-    return int(low)
-
-
-@kernel
-def _count_on_line(
-    line: Array, ordered: Array, radii: Array, buckets: Array, inside: Array, within: Array
-) -> None:
-    """`buckets` indexes the sorted values by their leading bits, so that a search is short."""
-    n, shift = len(line), 0
-    while (ordered[-1] + 1 - ordered[0]) >> shift >= len(buckets) - 1:
-        shift += 1
-    for bucket in range(len(buckets)):
-        buckets[bucket] = 0
-    for i in range(n):
-        buckets[np.uintp(((ordered[i] - ordered[0]) >> shift) + 1)] = i + 1
-    filled = buckets[0]
-    for bucket in range(len(buckets)):
-        filled = buckets[bucket] = max(filled, buckets[bucket])
-    for row in range(n):
-        low, high = line[row] - radii[row], line[row] + radii[row]
-        under = _fewer_than(low, ordered, buckets, shift)
-        up_to = _fewer_than(high + 1, ordered, buckets, shift)
-        within[row] = up_to - under
-        if ordered[np.uintp(under)] == low:
-            under = _fewer_than(low + 1, ordered, buckets, shift)
-        if ordered[np.uintp(up_to - 1)] == high:
-            up_to = _fewer_than(high, ordered, buckets, shift)
-        inside[row] = max(up_to - under, 0)

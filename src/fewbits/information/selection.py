@@ -36,7 +36,7 @@ _BATCH = 4
 # The z-score in bins that a column or a pair needs for a hearing, if it is not significant alone.
 _PROMISING = 3
 # What a column that is significant alone pays for its name, in nats.
-_KNOWN = 2.0
+_KNOWN = 0.5
 # A column must add this share of what the set already tells.
 _WORTHWHILE = 0.02
 
@@ -99,6 +99,8 @@ class _Search:
         costs |= {(index,): naming_cost(count) for index in others}
         costs |= {pair: naming_cost(math.comb(len(others), 2)) for pair in pairs}
         chosen, told = self._extend(chosen, told, costs)
+        if len(chosen) > MOST_SELECTED // 2:
+            return chosen, told
         # Beside a proxy for their sum, two causes add little one at a time, and much together.
         pairs = list(itertools.combinations([i for i in known if i not in chosen][:3], 2))
         return self._extend(chosen, told, {pair: naming_cost(len(pairs)) for pair in pairs})
@@ -124,12 +126,16 @@ class _Search:
 
     def prune(self, chosen: list[int], told: float) -> list[int]:
         """Drop the least useful column, for as long as it adds next to nothing."""
-        while len(chosen) > 1:
-            trials = [((one,), [other for other in chosen if other != one]) for one in chosen]
-            gains = [gain.nats for gain in self._gains(trials)]
-            if min(gains) > _WORTHWHILE * told / 2:
-                break
-            chosen = trials[len(gains) - 1 - int(np.argmin(gains[::-1]))][1]
+        # The latest comes first, so that of two equals the better ranked stays.
+        doubtful = chosen[::-1]
+        while len(chosen) > 1 and doubtful:
+            trials = [((one,), [other for other in chosen if other != one]) for one in doubtful]
+            gains = dict(zip(doubtful, (gain.nats for gain in self._gains(trials)), strict=True))
+            doubtful = [one for one in doubtful if gains[one] <= _WORTHWHILE * told / 2]
+            if doubtful:
+                weakest = min(doubtful, key=gains.__getitem__)
+                doubtful.remove(weakest)
+                chosen = [one for one in chosen if one != weakest]
         return chosen
 
     def _propose(self, costs: Mapping[Group, float], chosen: list[int]) -> list[Group]:

@@ -50,7 +50,7 @@ def _columns(ranking: Ranking) -> Grid:
     gaps = min(ranking.present.values()) < 1
     fields = {
         "bits": (ranking.information, ".3f"),
-        "present": (ranking.present, ".0%"),
+        "present": (ranking.present, ".1%"),
         "score": (ranking.scores if gaps else {}, ".3f"),
         "of entropy": (ranking.shares, ".1%"),
         "p": (ranking.p_values, ".3f" if ranking.permutations < 1000 else ".5f"),
