@@ -23,7 +23,7 @@ from fewbits.information.results import LEVEL, Missingness, Ranking
 from fewbits.information.selection import select
 from fewbits.information.significance import PValues, p_values
 from fewbits.information.subjects import Subjects, estimate_across
-from fewbits.information.variables import Variable, labelled, variable_of
+from fewbits.information.variables import Variable, columns_in_flight, labelled, variable_of
 
 _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS = 19, 100_000
 _SMALL_TABLE = 2_000_000
@@ -183,7 +183,9 @@ def _scores(
     listing, size = list(columns.values()), max(1, _TASK_CELLS // max(target.n, 500))
     batches = [listing[at : at + size] for at in range(0, len(listing), size)]
     task = functools.partial(_score_each, target, subjects)
-    found = ordered_map(task, batches, executor=executor, progress=progress)
+    found = ordered_map(
+        task, batches, executor=executor, in_flight=columns_in_flight(target.n), progress=progress
+    )
     return dict(zip(columns, (score for batch in found for score in batch), strict=True))
 
 

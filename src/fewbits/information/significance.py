@@ -13,6 +13,7 @@ from fewbits.core.types import Array, Progress
 from fewbits.data.tables import Column
 from fewbits.information.bins import MOST_BINS, Bins, BinTable, binned, count_logs, g_by_resolution
 from fewbits.information.subjects import Subjects
+from fewbits.information.variables import columns_in_flight
 
 _MOST_QUANTILES = 64
 _MOST_CLASSES = 64
@@ -47,7 +48,10 @@ def p_values(
     n = len(target)
     resolutions = max(1, int(math.log2(min(math.sqrt(n / 2), _MOST_QUANTILES))))
     views = ordered_map(
-        functools.partial(_views, 1 << resolutions), columns.values(), executor=executor
+        functools.partial(_views, 1 << resolutions),
+        columns.values(),
+        executor=executor,
+        in_flight=columns_in_flight(n),
     )
     tested = [(name, *view) for name, found in zip(columns, views, strict=True) for view in found]
     table = BinTable.of([bins for _, _, bins in tested])

@@ -51,6 +51,11 @@ class Variable(NamedTuple):
         return join([*map(ranked, part.coordinates), *labels])
 
 
+def columns_in_flight(n: int) -> int | None:
+    """How many long columns may be worked on at once: each takes about 150 bytes a row."""
+    return max(2, 8_000_000 // n) if n > 100_000 else None
+
+
 def variable_of(column: Column) -> Variable:
     """A column by its ranks or its labels. Being missing counts as one more label."""
     if not column.ordered:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, ndtr
 
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
@@ -149,8 +148,7 @@ def run(setting: Setting) -> Findings:
     """Estimate every task with every seed."""
     cases = [(seed, task) for seed in setting.seeds(3, 2) for task in range(len(tasks()))]
     each = functools.partial(estimates, 1000 if setting.quick else 10_000)
-    found = ordered_map(each, cases, executor=setting.executor, progress=setting.progress)
-    auto, plain, null = np.array(list(found)).T.reshape(3, -1, len(tasks()))
+    auto, plain, null = np.array(setting.map(each, cases)).T.reshape(3, -1, len(tasks()))
     truth = np.array([task.truth for task in tasks()])
     errors = [np.abs(values - truth).mean(axis=1) for values in (auto, plain)]
     checks = [

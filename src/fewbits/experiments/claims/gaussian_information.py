@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare
 from fewbits.experiments.design import Check, Findings, Setting
@@ -32,8 +31,7 @@ _MARGIN = 0.03
 def run(setting: Setting) -> Findings:
     """Estimate each correlation's information with every seed."""
     seeds = setting.seeds(100, 8)
-    runs = ordered_map(_estimates, seeds, executor=setting.executor, progress=setting.progress)
-    found = np.array(list(runs))
+    found = np.array(setting.map(_estimates, seeds))
     checks, rows = [], []
     for rho, by_method in zip(_CORRELATIONS, found.transpose(1, 2, 0), strict=True):
         truth = gaussian_information(rho)
