@@ -2,7 +2,7 @@
 
 SmolLM2-135M, loaded beforehand, on all cores. The peer is transformers in float32, and it only
 computes log-probabilities. Its time is its measured rate times our count of tokens: batched, over
-four windows of 512 tokens (the `lm` window); stepping, over 32 tokens after a context of 256.
+five windows of 384 tokens (the `lm` window); stepping, over 32 tokens after a context of 256.
 Sizes are of whole archives. The new text is the start of this manual, which the model cannot have
 read.
 """
@@ -32,7 +32,7 @@ def tokens_of(text: bytes) -> list[int]:
 def peer_rates(text: bytes) -> tuple[float, float]:
     """Tokens a second, batched and stepping."""
     model = AutoModelForCausalLM.from_pretrained(DEFAULT_NAME, dtype=torch.float32)
-    windows = torch.tensor(tokens_of(text)[:2048]).view(4, 512)
+    windows = torch.tensor(tokens_of(text)[: 5 * 384]).view(5, 384)
     cache = model(windows[:1, :256]).past_key_values
     batched, _ = timed(lambda: model(windows, use_cache=False).logits.log_softmax(-1), budget=0)
 

@@ -18,7 +18,7 @@ def read(reader, tokens, strides=None):
     parts, at = [], 0
     while at < tokens.shape[1]:
         steps = min(reader.stride(), strides or 99)
-        parts.append(reader.read(tokens[:, at : at + steps]).copy())
+        parts.append(np.array(reader.read(tokens[:, at : at + steps])))
         at += steps
     return np.concatenate(parts, axis=1)
 
@@ -89,20 +89,20 @@ def test_the_window_slides_past_the_first_block(tmp_path):
 def test_logits_do_not_depend_on_batch_or_threads(weights):
     tokens = tiny_llama.integers("tokens", 7 * 200).reshape(7, 200)
     together = read(Reader(weights, 7, 96), tokens)
-    for threads, strides in [(1, 1), (2, 5), (5, None)]:
+    for threads, crews, strides in [(1, 1, 1), (2, 2, 5), (5, 1, None), (4, 2, 1)]:
         with ThreadPoolExecutor(threads) as pool:
             alone = read(Reader(weights, 1, 96, pool, threads), tokens[3:4], strides)
-            several = read(Reader(weights, 4, 96, pool, threads), tokens[2:6], strides)
+            several = read(Reader(weights, 4, 96, pool, threads, crews), tokens[2:6], strides)
         assert alone.tobytes() == together[3:4].tobytes()
         assert several.tobytes() == together[2:6].tobytes()
 
 
 def test_priming_is_reading(weights):
-    tokens = np.tile(tiny_llama.integers("tokens", 150), (3, 1))
-    primed = Reader(weights, 3, 96)
+    tokens = np.tile(tiny_llama.integers("tokens", 150), (4, 1))
+    primed = Reader(weights, 4, 96, threads=2, crews=2)
     primed.prime(tokens[0, :110], lambda: None)
     assert np.array_equal(
-        read(primed, tokens[:, 110:]), read(Reader(weights, 3, 96), tokens)[:, 110:]
+        read(primed, tokens[:, 110:]), read(Reader(weights, 4, 96), tokens)[:, 110:]
     )
 
 

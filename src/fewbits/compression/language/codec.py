@@ -10,7 +10,13 @@ from fewbits.coding.coder import Coder, decoder, encoder, finish, written
 from fewbits.compression import models
 from fewbits.compression.archive import damaged
 from fewbits.compression.language.layout import flatten, flattest, unflagged
-from fewbits.compression.language.parameters import FINGERPRINT_BYTES, SETTINGS, Parameters, unpack
+from fewbits.compression.language.parameters import (
+    FINGERPRINT_BYTES,
+    SEGMENTS,
+    SETTINGS,
+    Parameters,
+    unpack,
+)
 from fewbits.compression.language.segments import code_tokens
 from fewbits.compression.language.sources import DEFAULT_NAME, Source, locate
 from fewbits.compression.language.weights import load_weights
@@ -52,7 +58,7 @@ class LanguageModel(Model):
     def decode(self, payload: bytes, size: int, job: Job) -> bytes:
         segments, width, count = _HEAD.unpack(payload[: _HEAD.size].ljust(_HEAD.size, b"\0"))
         count = int.from_bytes(count, "little")
-        if not (0 < count <= size and 0 < segments <= self._setting.most_segments):
+        if not (0 < count <= size and 0 < segments <= max(SEGMENTS)):
             raise damaged("a block's count of tokens or of segments is impossible")
         given, given_hash = self._given(job, width)
         if not payload.startswith(given_hash, _HEAD.size):

@@ -168,19 +168,27 @@ def _round_group(group: Any, unit: Any, factors: Array, half: int) -> Any:
 @kernel
 def apply(layer: Linear, first: int, last: int, inputs: Inputs, rows: int, out: Array) -> None:
     """Fill the columns of `out[:rows]` for panels `first` to `last`. Spare rows may be written."""
+    tiles = -(-rows // TILE_ROWS)
     for panel in range(first, last):
         tile = 0
         while rows - tile * TILE_ROWS > HALF_TILE:
-            _tile(layer, panel, inputs, tile, True, out)
+            _tile(layer, panel, inputs, tile, tiles, True, out)
             tile += 1
         if rows > tile * TILE_ROWS:
-            _tile(layer, panel, inputs, tile, False, out)
+            _tile(layer, panel, inputs, tile, tiles, False, out)
 
 
 @step
-def _tile(layer: Linear, panel: int, inputs: Inputs, tile: int, whole: bool, out: Array) -> None:
+def _tile(
+    layer: Linear, panel: int, inputs: Inputs, tile: int, tiles: int, whole: bool, out: Array
+) -> None:
     values, factors, _ = inputs
     spans = len(layer.gains) // SPAN
+    # Many tiles each fetch their share of the next panel. Few are paced by memory, and read ahead.
+    size = spans * _SPAN_BYTES
+    fetch, pace = panel * size + READ_AHEAD, _SPAN_BYTES * _QUAD // SPAN
+    if tiles > 2:
+        fetch, pace = (panel + 1) * size + size * tile // tiles, -(-pace // tiles)
     sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = spread(0, np.int32, LANES)
     for span in range(spans):
         line = (tile * values.shape[1] + span) * TILE_ROWS
@@ -189,7 +197,8 @@ def _tile(layer: Linear, panel: int, inputs: Inputs, tile: int, whole: bool, out
         e, f = _factor(factors, line + 4, _START), _factor(factors, line + 5, _START)
         start = (panel * spans + span) * _SPAN_BYTES
         for k in range(0, SPAN, _QUAD):
-            prefetch(layer.values, start + k * LANES + READ_AHEAD)
+            prefetch(layer.values, fetch)
+            fetch += pace
             weights, at = load(layer.values, start + k * LANES, _QUADS), line * SPAN + k
             a = a + _times(weights, values, at)
             b = b + _times(weights, values, at + SPAN)
@@ -198,7 +207,6 @@ def _tile(layer: Linear, panel: int, inputs: Inputs, tile: int, whole: bool, out
                 d = d + _times(weights, values, at + 3 * SPAN)
                 e = e + _times(weights, values, at + 4 * SPAN)
                 f = f + _times(weights, values, at + 5 * SPAN)
-        prefetch(layer.values, start + SPAN * LANES + READ_AHEAD)
         times = reinterpret(load(layer.values, start + SPAN * LANES, _QUADS), np.int16)
         sum_a = sum_a + multiply_pairs(a, _factor(factors, line, _MULTIPLIER) * times)
         sum_b = sum_b + multiply_pairs(b, _factor(factors, line + 1, _MULTIPLIER) * times)

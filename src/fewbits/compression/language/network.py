@@ -23,7 +23,7 @@ from fewbits.compression.language.attention import (
 )
 from fewbits.compression.language.config import Config
 from fewbits.compression.language.crew import Member, claim, new_crew, task_of
-from fewbits.compression.language.linear import SPAN, Inputs, Linear, apply, new_inputs, set_row
+from fewbits.compression.language.linear import Inputs, Linear, apply, new_inputs, set_row
 from fewbits.compression.language.weights import Weights
 from fewbits.compression.matrices import TILE_ROWS, aligned_zeros, padded
 from fewbits.core.jit import kernel, step
@@ -49,8 +49,21 @@ class _Rows(NamedTuple):
     logits: Array
 
 
+class _Crew(NamedTuple):
+    """What the threads that read the same segments work on."""
+
+    cache: Cache
+    rows: _Rows
+    scratch: list[Scratch]
+
+
 class Reader:
-    """The network, reading segments of text side by side. Each sees up to `window` tokens."""
+    """The network, reading segments of text side by side. Each sees up to `window` tokens.
+
+    The threads form `crews`, which divides their number and that of the segments. Each crew streams
+    all the weights from memory, but separate crews pass nothing from core to core. So one crew
+    suits single steps, and many suit long strides.
+    """
 
     def __init__(
         self,
@@ -59,57 +72,73 @@ class Reader:
         window: int,
         executor: Executor | None = None,
         threads: int = 1,
+        crews: int = 1,
     ) -> None:
         config = weights.config
         self._weights, self._executor, self._segments = weights, executor, segments
         self._position = 0
         self._slots = max(min(window, config.positions) // BLOCK, 2) * BLOCK
-        self._cache = new_cache(config, segments, self._slots)
-        self._scratch = [new_scratch(config, self._slots) for _ in range(threads)]
-        rows = padded(max(min(_BATCH_ROWS, segments * BLOCK), segments), TILE_ROWS)
-        _, columns, depths = np.diff(weights.bounds, axis=0).T
-        widths = (padded(config.width, SPAN), depths.max(), columns[:-1].max(), columns[-1])
-        # An odd number of cache lines a row keeps a column's rows from evicting each other.
-        residual, numbers, outputs, logits = (
-            aligned_zeros((rows, width + LANES), np.float32) for width in widths
-        )
-        self._rows = _Rows(residual, numbers, new_inputs(rows, depths.max()), outputs, logits)
+        share = segments // crews
+        self._stride = min(1 << max(_BATCH_ROWS // share, 1).bit_length() - 1, BLOCK)
+        self._crews = [
+            _Crew(
+                new_cache(config, share, self._slots),
+                _new_rows(weights, share * self._stride),
+                [new_scratch(config, self._slots) for _ in range(threads // crews)],
+            )
+            for _ in range(crews)
+        ]
 
     def stride(self) -> int:
         """The most steps that the next `read` may take."""
-        most = min(1 << (len(self._rows.logits) // self._segments).bit_length() - 1, BLOCK)
-        return most - self._position % most
+        return self._stride - self._position % self._stride
 
-    def read(self, tokens: Array) -> Array:
-        """Read `tokens[segment, step]`, and return base-2 `logits[segment, step]` for the next.
+    def read(self, tokens: Array) -> list[Array]:
+        """Read `tokens[segment, step]`, and return base-2 `logits[segment][step]` for the next.
 
         Rows of logits are padded past the vocabulary, and last until the next call.
         """
-        weights, rows = self._weights, self._rows
-        config, (segments, steps) = weights.config, tokens.shape
-        rows.residual[: tokens.size, : config.width] = weights.embeddings[tokens.ravel()]
+        config, stages, bounds, embeddings, *_ = self._weights
+        share, steps = self._segments // len(self._crews), tokens.shape[1]
         turns = np.empty((steps, 2, 2, config.head_width // 2), np.float32)
         rotations(config, self._position, self._slots, turns)
-        shared = (config, weights.stages, weights.bounds, self._cache, self._position, turns, rows)
-        crew = list(zip(new_crew(len(self._scratch)), self._scratch, strict=True))
-        list(
-            ordered_map(
-                lambda own: _forward(*shared, segments, *own), crew, executor=self._executor
-            )
-        )
+        runs, logits = [], []
+        for first, (cache, rows, scratch) in zip(
+            range(0, len(tokens), share), self._crews, strict=False
+        ):
+            own = tokens[first : first + share]
+            rows.residual[: own.size, : config.width] = embeddings[own.ravel()]
+            shared = (config, stages, bounds, cache, self._position, turns, rows, len(own))
+            runs += [(*shared, *one) for one in zip(new_crew(len(scratch)), scratch, strict=True)]
+            logits += list(rows.logits[: own.size].reshape(*own.shape, -1))
+        list(ordered_map(lambda run: _forward(*run), runs, executor=self._executor))
         self._position += steps
-        return rows.logits[: tokens.size].reshape(segments, steps, -1)
+        return logits
 
     def prime(self, tokens: Array, between: Callable[[], None]) -> None:
         """Start every segment with `tokens`, which are read only once. Call `between` batches."""
+        if not len(tokens):
+            return
         while len(tokens):
             now, tokens = np.split(tokens, [self.stride()])
             self.read(now[None])
             between()
-        if self._position:
-            for array in self._cache:
-                by_segment = array.reshape(self._segments, -1)
-                by_segment[1:] = by_segment[0]
+        for arrays in zip(*(crew.cache for crew in self._crews), strict=True):
+            parts = [
+                part for array in arrays for part in np.split(array, self._segments // len(arrays))
+            ]
+            for part in parts[1:]:
+                part[:] = parts[0]
+
+
+def _new_rows(weights: Weights, count: int) -> _Rows:
+    _, columns, depths = np.diff(weights.bounds, axis=0).T
+    widths = (depths[0], depths.max(), columns[:-1].max(), columns[-1])
+    # An odd number of cache lines a row keeps a column's rows from evicting each other.
+    residual, numbers, outputs, logits = (
+        aligned_zeros((padded(count, TILE_ROWS), width + LANES), np.float32) for width in widths
+    )
+    return _Rows(residual, numbers, new_inputs(count, depths.max()), outputs, logits)
 
 
 @kernel

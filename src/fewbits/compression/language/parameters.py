@@ -1,5 +1,6 @@
 """The settings, and what an archive's header says of its model. Reading that loads nothing."""
 
+import bisect
 import struct
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from fewbits.compression.archive import damaged
 from fewbits.core.errors import FewbitsError
 
 FINGERPRINT_BYTES = 8
+SEGMENTS = (1, 2, 4, 8, 12)
 _HEAD = struct.Struct(f"<B{FINGERPRINT_BYTES}sB")
 
 
@@ -15,16 +17,19 @@ class Setting(NamedTuple):
 
     kind: str
     window: int
-    most_segments: int
-    least_tokens: int
+    # The counts of tokens from which a block takes 2, 4, 8 and 12 segments.
+    thresholds: tuple[int, ...]
 
     def segments(self, tokens: int) -> int:
         """Each segment starts with no context, which costs some 200 bits, but speeds decoding."""
-        return min(max(tokens // self.least_tokens, 1), self.most_segments)
+        return SEGMENTS[bisect.bisect(self.thresholds, tokens)]
 
 
 # An archive names its setting by its place here, so new ones go last.
-SETTINGS = (Setting("lm", 512, 6, 1536), Setting("lm-best", 4096, 3, 16384))
+SETTINGS = (
+    Setting("lm", 384, (256, 3000, 7000, 10_000)),
+    Setting("lm-best", 4096, (24_000, 100_000)),
+)
 
 
 class Parameters(NamedTuple):

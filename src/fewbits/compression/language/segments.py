@@ -5,6 +5,7 @@ encoder knows them all and reads many steps at once, which exact inference makes
 """
 
 import contextlib
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -53,8 +54,9 @@ def code_tokens(
     shared = job.executor if isinstance(job.executor, ThreadPoolExecutor) else None
     threads = min(shared._max_workers if shared else cores(), cores(), _MOST_THREADS)
     with contextlib.nullcontext(shared) if shared else ThreadPoolExecutor(threads) as pool:
+        crews = 1 if is_decoding(coder) else math.gcd(segments, threads)
         seen = min(window, padded(len(lead) + steps, BLOCK))
-        reader = Reader(weights, segments, seen, pool, threads)
+        reader = Reader(weights, segments, seen, pool, threads, crews)
         reader.prime(lead[:-1], lambda: job.advance(0))
         first = 0
         while first < steps:
@@ -66,7 +68,7 @@ def code_tokens(
                 for segment, index in enumerate(range(step, len(tokens), steps)):
                     at = len(given) + 2 + index + segment
                     bits[index] = code_token(
-                        coder, adapter, repeats, at, logits[segment, step - first]
+                        coder, adapter, repeats, at, logits[segment][step - first]
                     )
                     done += int(lengths[history[at]])
             job.advance(done)
