@@ -121,7 +121,7 @@ def test_a_model_that_sees_the_answer_is_refused(tiny, tmp_path):
 def test_bad_requests_are_named(tiny, tmp_path):
     for data, model, options, message in [
         (b"", "gzip", {}, "no data"),
-        (7, "gzip", {}, "bytes, a str or a Path"),
+        (7, "gzip", {}, "bytes or a string"),
         (b"x", [], {}, "at least one"),
         (b"x", "gpt2", {}, "hf:NAME"),
         (b"x", f"hf:{tmp_path}", {}, "cannot load"),

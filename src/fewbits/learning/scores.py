@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from fewbits.compression.blocks import as_bytes
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress
@@ -127,13 +128,7 @@ def _named(data: Any) -> dict[str, Any]:
 
 
 def _content(item: Any) -> bytes:
-    if isinstance(item, os.PathLike):
-        return read_bytes(item)
-    if isinstance(item, str):
-        return item.encode(errors="surrogatepass")
-    if not isinstance(item, bytes | bytearray | memoryview):
-        raise FewbitsError(f"data must be bytes, a str or a Path, not {type(item).__name__}")
-    return bytes(item)
+    return read_bytes(item) if isinstance(item, os.PathLike) else as_bytes(item)
 
 
 class _Line(NamedTuple):

@@ -15,7 +15,7 @@ _MODELS = "gzip, bzip2, xz, hf:NAME or a model of compress. Repeat to compare."
 
 
 def command(
-    files: Annotated[list[Path], Argument(help="Each is coded on its own; - is standard input.")],
+    files: Annotated[list[Path] | None, Argument(help="Each is coded on its own.")] = None,
     model: Annotated[
         list[str] | None, Option("--model", "-m", help=f"{_MODELS} [default: the first three, mix]")
     ] = None,
@@ -37,6 +37,7 @@ def command(
     """Compare compressors and language models by their bits a byte."""
     from fewbits.learning.scores import DEFAULT_MODELS, score
 
+    files = options.files_or_stdin(files)
     if jobs:
         # PyTorch has threads of its own, and reads this when it is imported.
         os.environ["OMP_NUM_THREADS"] = str(jobs)

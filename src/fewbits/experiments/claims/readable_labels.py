@@ -18,7 +18,7 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, require
 from fewbits.core.types import Array
-from fewbits.core.verdicts import compare
+from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
 from fewbits.learning.pretrained import load
 from fewbits.learning.probes import probe
@@ -59,7 +59,7 @@ def run(setting: Setting) -> Findings:
         ),
         Check(
             "shuffled labels have a compression of 1",
-            compare(controls.mean(axis=0), 1, claim="equal", margin=0.05),
+            judge(controls.mean(axis=0), above=0.95, below=1.05),
             control=True,
         ),
     ]
