@@ -78,7 +78,7 @@ def plan(
     given: Path | None,
 ) -> list[tuple[Path, Path]]:
     """Each input with its output."""
-    inputs = files or [STANDARD]
+    inputs = [STANDARD] if files is None else files
     if output and (stdout or (len(inputs) > 1 and output != STANDARD)):
         raise FewbitsError("--output takes one input, and does not go with --stdout")
     pairs = [

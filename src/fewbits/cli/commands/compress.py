@@ -7,7 +7,7 @@ from typing import IO
 
 from fewbits.cli import archives, options
 from fewbits.cli.work import working
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, warn
 
 _PIECE = 1 << 20
 
@@ -33,6 +33,10 @@ def command(
     def rename(path: Path) -> Path:
         return Path(f"{path}{SUFFIX}")
 
+    if files and not (output or stdout):
+        for path in filter(lambda path: path.suffix.lower() == SUFFIX, files):
+            warn(f"{path} already ends in {SUFFIX}, and is left alone")
+        files = [path for path in files if path.suffix.lower() != SUFFIX]
     pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
     if (
         any(target == archives.STANDARD for _, target in pairs)

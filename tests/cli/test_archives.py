@@ -1,0 +1,120 @@
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import fewbits
+from naive.archives import noise, prose
+
+DATA = prose(2000)
+COMPRESS = [sys.executable, "-m", "fewbits", "compress"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_bytes(DATA)
+
+
+def names():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def test_files_keep_their_mode_and_time(cli):
+    Path("a.txt").chmod(0o640)
+    os.utime("a.txt", (1e9, 1e9))
+    (sizes,) = cli("compress", "a.txt", "--json").json["files"]
+    assert sizes["compressed_size"] == Path("a.txt.fbit").stat().st_size
+    assert "--force" in cli("decompress", "a.txt.fbit").err
+    Path("a.txt").unlink()
+    assert cli("decompress", "a.txt.fbit").status == 0
+    assert Path("a.txt").read_bytes() == DATA
+    for status in map(os.stat, ("a.txt", "a.txt.fbit")):
+        assert (status.st_mode & 0o777, status.st_mtime) == (0o640, 1e9)
+
+
+def test_pipes(process):
+    blob = process("compress", "--given", "a.txt", stdin=DATA).stdout
+    assert blob == fewbits.compress(DATA, given=DATA)
+    assert process("decompress", "-", "--given", "a.txt", stdin=blob * 2).stdout == DATA * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compress a.txt -o ./a.txt -f", "never replaced"),
+        ("compress - --given a.txt -o a.txt -f", "never replaced"),
+        ("compress a.txt a.txt -o b", "one input"),
+        ("compress a.txt -c --json", "--json"),
+        ("compress a.txt -m zip", "model must be"),
+        ("compress missing", "missing"),
+        ("compress .", "directory"),
+        ("decompress a.txt", "does not end in .fbit"),
+        ("decompress a.txt -o b", "a.txt: this is not a fewbits archive"),
+        ("distance a.txt", "at least two"),
+    ],
+)
+def test_a_refusal_is_one_line_and_changes_nothing(cli, arguments, message):
+    ran = cli(*arguments.split())
+    assert (ran.status, ran.err.count("\n"), names()) == (1, 1, ["a.txt"])
+    assert message in ran.err
+    assert Path("a.txt").read_bytes() == DATA
+
+
+def test_one_bad_file_does_not_stop_the_rest(cli):
+    assert cli("compress", "missing", "a.txt").status == 1
+    assert fewbits.decompress(Path("a.txt.fbit").read_bytes()) == DATA
+
+
+def test_compressing_a_folder_again_passes_over_its_archives(cli):
+    cli("compress", "a.txt")
+    ran = cli("compress", "a.txt", "a.txt.fbit", "--force")
+    assert (ran.status, names()) == (0, ["a.txt", "a.txt.fbit"])
+    assert "already" in ran.err
+
+
+def test_info(cli):
+    cli("compress", "a.txt", "-o", "z", "--given", "a.txt")
+    info = cli("info", "z", "--json").json
+    assert (info["models"], info["original_size"], info["tested"]) == (["mix"], 2000, False)
+    assert "--given" in cli("info", "z", "--test").err
+    assert "limit of 5 " in cli("info", "z", "-t", "--given", "a.txt", "--max-size", 5).err
+    assert "It decodes" in cli("info", "z", "--test", "--given", "a.txt").out
+
+
+def test_distance(cli):
+    Path("[b]$").write_bytes(noise(500))
+    ran = cli("distance", "a.txt", "[b]$", "a.txt", "--report", "r.html")
+    assert "The nearest two are a.txt (1) and a.txt (3)" in ran.out
+    assert "─ [b]$" in ran.out
+    assert Path("r.html").read_text().count("<img") == 2
+
+
+def test_a_full_disk_leaves_nothing():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    fewbits.compress(DATA)
+    ran = subprocess.run([*COMPRESS, "a.txt"], preexec_fn=limit, capture_output=True, check=False)
+    assert (ran.returncode, names()) == (1, ["a.txt"])
+    assert b"too large" in ran.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_leaves_no_archive(number):
+    Path("a.txt").write_bytes(noise(20_000_000))
+    with subprocess.Popen(
+        [*COMPRESS, "a.txt"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as child:
+        while len(names()) == 1 and child.poll() is None:
+            time.sleep(0.02)
+        time.sleep(0.5)
+        child.send_signal(number)
+    assert child.returncode != 0
+    assert "a.txt.fbit" not in names()
+    assert number == signal.SIGKILL or names() == ["a.txt"]

@@ -1,0 +1,84 @@
+import io
+
+import pytest
+
+import fewbits
+from fewbits import FewbitsError
+from fewbits.compression import models
+from naive.archives import prose
+
+DATA = prose(3000)
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(models.load("mix"), "block_size", 200)
+
+
+def test_pieces_give_the_same_archive(tmp_path):
+    path = tmp_path / "a.fbit"
+    with fewbits.open(path, "wb", given=b"x") as file:
+        for start in range(0, len(DATA), 77):
+            file.write(DATA[start : start + 77])
+        assert not path.exists()
+    assert path.read_bytes() == fewbits.compress(DATA, given=b"x")
+    with fewbits.open(path, given=b"x") as file:
+        assert file.read(5) + b"".join(file) == DATA
+
+
+def test_only_a_few_blocks_are_held():
+    sink = io.BytesIO()
+    with fewbits.open(sink, "w") as file:
+        file.write(DATA * 3)
+        before_closing = sink.tell()
+    assert before_closing > 0.9 * sink.tell()
+    sink.seek(0)
+    with fewbits.open(sink) as file:
+        assert file.read(1) == DATA[:1]
+        assert sink.tell() < 0.2 * before_closing
+
+
+def test_text(tmp_path):
+    with fewbits.open(tmp_path / "a", "xt") as file:
+        file.write("αβ\nγ")
+    with fewbits.open(tmp_path / "a", "rt") as file:
+        assert list(file) == ["αβ\n", "γ"]
+    with pytest.raises(FewbitsError, match="exists"):
+        fewbits.open(tmp_path / "a", "x")
+
+
+@pytest.mark.parametrize(("mode", "data"), [("wb", DATA), ("wt", DATA.decode())], ids=["b", "t"])
+def test_an_error_leaves_the_old_file(tmp_path, mode, data):
+    path = tmp_path / "a"
+    path.write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), fewbits.open(path, mode) as file:
+        file.write(data)
+        raise KeyboardInterrupt
+    with pytest.raises(LookupError):
+        fewbits.open(path, "wt", encoding="none")
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_failed_write_cannot_be_closed_into_a_whole_archive():
+    class Flaky(io.BytesIO):
+        writes = 0
+
+        def write(self, data):
+            self.writes += 1
+            if self.writes == 2:
+                raise OSError("No space left on device")
+            return super().write(data)
+
+    file = fewbits.open(sink := Flaky(), "wb")
+    with pytest.raises(OSError, match="No space"):
+        file.write(DATA)
+    file.close()
+    with pytest.raises(FewbitsError, match="cut short"):
+        fewbits.decompress(sink.getvalue())
+
+
+def test_damage_never_reads_as_the_end():
+    with fewbits.open(io.BytesIO(fewbits.compress(DATA)[:-1])) as file:
+        for _ in range(2):
+            with pytest.raises(FewbitsError, match="cut short"):
+                file.read()
