@@ -153,8 +153,8 @@ def test_given():
         with pytest.raises(FewbitsError, match=hashlib.sha256(TEXT).hexdigest()[:32]):
             decompress(blob, given=wrong)
     for call in compress, fewbits.code_length:
-        with pytest.raises(FewbitsError, match="16,777,216"):
-            call(TEXT, given=bytes(2**24 + 1))
+        with pytest.raises(FewbitsError, match="8,388,608"):
+            call(TEXT, given=bytes(2**23 + 1))
 
 
 def test_workers_change_nothing_and_progress_ends_at_the_total(small_blocks):

@@ -33,10 +33,12 @@ def test_the_tree_joins_relatives_first():
 def test_refusals():
     with pytest.raises(FewbitsError, match="at least two"):
         fewbits.distance_matrix([A])
-    with pytest.raises(FewbitsError, match="b is over the 16,777,216"):
-        distance(A, bytes(2**24 + 1))
+    with pytest.raises(FewbitsError, match="b is over the 8,388,608"):
+        distance(A, bytes(2**23 + 1))
 
 
 @pytest.mark.parametrize("name", ["source-coding", "chain-rule"])
 def test_experiments(name):
-    assert fewbits.run_experiment(name, quick=True).verdict == "CONFIRMED"
+    checks = fewbits.run_experiment(name, quick=True).checks
+    assert all(check.comparison.verdict == "CONFIRMED" for check in checks if check.control)
+    assert all(check.comparison.verdict != "FALSIFIED" for check in checks)

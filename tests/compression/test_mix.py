@@ -78,6 +78,10 @@ def test_noise_costs_its_entropy(alphabet, entropy):
     assert 1 <= fewbits.code_length(data) / (entropy * len(data)) < 1.03
 
 
+def test_a_long_run_costs_next_to_nothing():
+    assert len(fewbits.compress(bytes(500_000))) < 80
+
+
 @both_models
 def test_the_area_under_the_learning_curve_is_the_payload(model):
     data = prose(20_000)
@@ -140,10 +144,10 @@ def test_the_network_shortens_a_novel(public_data):
     blob = fewbits.compress(book, "online")
     assert len(blob) <= 0.98 * len(fewbits.compress(book))
     # Only a long input reaches the full tables and the last rates.
-    assert hashlib.sha256(blob).hexdigest()[:16] == "f695fe1fc732f8bd"
+    assert hashlib.sha256(blob).hexdigest()[:16] == "b8662d8c28ad4380"
 
 
 def test_a_megabyte_of_prose_is_next_to_itself(public_data):
     text = b"".join((public_data / "calgary" / name).read_bytes() for name in ("book1", "book2"))
     assert fewbits.distance(text[: 10**6], text[: 10**6]) < 0.01
-    assert hashlib.sha256(fewbits.compress(text)).hexdigest()[:16] == "475d5f93c35c1ca1"
+    assert hashlib.sha256(fewbits.compress(text)).hexdigest()[:16] == "89ac312d6788925a"

@@ -11,7 +11,7 @@ from fewbits.core.types import Array
 # An id names one code for ever. A retuned model takes a new one.
 STORED_ID, MIX_ID, ONLINE_ID, LANGUAGE_ID = range(4)
 # No model takes more bytes than this as `given`.
-MAX_GIVEN = 1 << 24
+MAX_GIVEN = 1 << 23
 
 
 class Job(NamedTuple):
