@@ -1,0 +1,318 @@
+"""A belief that looks for change points, and learns how often they come.
+
+It is Bayesian online change-point detection (Adams and MacKay, 2007), averaged over a range of
+hazards and over two kinds of world: one whose arms change together, and one where they change
+apart. Each kind has its *tracks*: one for all arms together, and one for each arm alone. A track
+holds `SLOTS` guesses at when the latest change came, oldest first, each with the counts since then
+and a weight for every hazard.
+
+A track is exact up to its *frontier*, the latest choice that it has feedback on. A change since
+then is not in any slot: it has the chance 1 − `STAY`, and leaves an arm at the prior. So feedback
+that is late but in order needs no approximation.
+
+The state is an array of blocks × rows × lanes. A row is one vector, over slots or over hazards.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewbits.agents.gain import information_gain
+from fewbits.agents.parts import Estimate
+from fewbits.core.jit import step
+from fewbits.core.simd import load, spread, store, total
+from fewbits.core.types import Array
+
+# Saved states depend on SLOTS and HAZARDS.
+SLOTS = 8
+HAZARDS = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+PACES = len(HAZARDS)
+
+# The blocks.
+WORLD, TOGETHER, FIRST_ARM = range(3)
+# The rows of a track, after its weights. Counts take two rows, successes then failures. An arm's
+# block holds its OWN counts, and its SHARED ones, which belong to the slots of TOGETHER.
+STARTS, STAY, OWN, SHARED, NOTES = PACES, PACES + 1, PACES + 2, PACES + 4, PACES + 6
+ROWS = NOTES + 1
+# The lanes of a track's notes. `survey` fills in the last two.
+FRONTIER, PENDING, SUCCESSES, FAILURES, MEAN, STRENGTH = range(6)
+# The rows of WORLD: the posterior over hazards, together then apart, and scratch space.
+POSTERIOR, _COSTS, _SHARES = 0, 2, 3
+# The lanes of its notes.
+CLOCK, DELAY, PRIOR_ALPHA, PRIOR_BETA = range(4)
+
+# The prior over hazards: together, then apart.
+_HAZARD_PRIOR = np.zeros((2, SLOTS))
+_HAZARD_PRIOR[:, :PACES] = np.outer([0.4, 0.6], [0.0001, 0.0069, 0.123, 0.49, 0.38])
+# The chance at each step that the world takes on a new pace.
+_NEW_PACE = 1e-7
+# A new rate's prior is Beta(2, 2) until the arms' typical odds pass 2 to 1, and then follows them.
+_PRIOR_STRENGTH = 2.0
+_ODDS_LIMIT = 2.0
+# In those odds, an arm with this many pulls has half a vote, and remembers this many rare outcomes.
+_HALF_VOTE = 10.0
+_RARE_OUTCOMES = 25.0
+_LEAST_HEADROOM = 0.3
+# Unanswered choices fade over this many answers, plus this many for each step of typical delay.
+_PATIENCE, _PATIENCE_PER_DELAY = 50.0, 10.0
+_DELAY_LEARNING_RATE = 0.05
+
+_HAZARD_LANES = np.pad(HAZARDS, (0, SLOTS - PACES))
+_LANE = np.arange(float(SLOTS))
+_NEWEST = (_LANE == SLOTS - 1).astype(float)
+# Keeps weights clear of zero, and of slow subnormal numbers.
+_TINY = 1e-100
+
+
+@step
+def _get(state: Array, block: int, row: int, shift: int = 0) -> Any:
+    return load(state, (block * ROWS + row) * SLOTS + shift, SLOTS)
+
+
+@step
+def _set(state: Array, block: int, row: int, lanes: Any) -> None:
+    store(state, (block * ROWS + row) * SLOTS, lanes)
+
+
+@step
+def _rest(share: Any) -> Any:
+    return spread(1.0, np.float64, SLOTS) - share
+
+
+@step
+def _clip(lanes: Any) -> Any:
+    return min(max(lanes, 0.0), 1.0)
+
+
+@step
+def _hazards(state: Array) -> Any:
+    """The chance of a change at each step. Where an outcome is rare, time runs that much slower."""
+    rarity = max(state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA])
+    return load(_HAZARD_LANES, 0, SLOTS) * (_PRIOR_STRENGTH / rarity)
+
+
+@step
+def _survival(hazards: Any, steps: int) -> Any:
+    """(1 − hazards) ** steps."""
+    kept, factor = spread(1.0, np.float64, SLOTS), _rest(hazards)
+    while steps:
+        if steps & 1:
+            kept = max(kept * factor, _TINY)
+        factor = max(factor * factor, _TINY)
+        steps >>= 1
+    return kept
+
+
+@step
+def _marginal(state: Array, track: int, shift: int = 0) -> Any:
+    """The chance that each slot of a track holds now, over all hazards."""
+    posterior = POSTERIOR + int(track != TOGETHER)
+    weights = spread(0.0, np.float64, SLOTS)
+    for pace in range(PACES):
+        share = state[WORLD, posterior, pace] * state[track, STAY, pace]
+        weights = weights + _get(state, track, pace, shift) * share
+    return weights
+
+
+@step
+def _closest_pair(state: Array, track: int, when: int) -> tuple[int, float]:
+    """The neighbouring slots that lose least by merging, and the newer one's share of the two.
+
+    The loss grows with their weights, and with the ratio of their ages.
+    """
+    older, newer = _marginal(state, track) + _TINY, _marginal(state, track, 1) + _TINY
+    first, second = _get(state, track, STARTS), _get(state, track, STARTS, 1)
+    gap = (second - first) / (_rest(first + second) + 2.0 * when)
+    share = newer / (older + newer)
+    _set(state, WORLD, _COSTS, older * share * gap * gap)
+    _set(state, WORLD, _SHARES, share)
+    pair, least = 0, state[WORLD, _COSTS, 0]
+    for slot in range(1, SLOTS - 1):
+        if state[WORLD, _COSTS, slot] < least:
+            pair, least = slot, state[WORLD, _COSTS, slot]
+    return pair, state[WORLD, _SHARES, pair]
+
+
+@step
+def _blend(state: Array, block: int, row: int, keep: Any, take: Any) -> Any:
+    """A row in which each lane keeps a part of itself, and takes a part of the next."""
+    return _get(state, block, row) * keep + _get(state, block, row, 1) * take
+
+
+@step
+def _open_slot(state: Array, track: int, when: int) -> None:
+    """Move the frontier to `when`, with a new slot for a change on the way there."""
+    pair, share = _closest_pair(state, track, when)
+    offset, newest = load(_LANE, 0, SLOTS) - pair, load(_NEWEST, 0, SLOTS)
+    frontier = int(state[track, NOTES, FRONTIER])
+
+    # The pair's starts and counts are averaged, later slots move down, and the last is left empty.
+    take = _clip(offset + share)
+    keep, take = _rest(take), take - newest
+    start = (frontier + 1 + when) / 2
+    _set(state, track, STARTS, _blend(state, track, STARTS, keep, take) + newest * start)
+    row, first, end = (SHARED, FIRST_ARM, len(state)) if track == TOGETHER else (OWN, track, track + 1)
+    for block in range(first, end):
+        _set(state, block, row, _blend(state, block, row, keep, take))
+        _set(state, block, row + 1, _blend(state, block, row + 1, keep, take))
+
+    # The pair's weights are added.
+    keep, take = _clip(_rest(offset)), _clip(offset + 1.0) - newest
+    hazards = _hazards(state)
+    _set(state, track, STAY, _survival(hazards, when - frontier))
+    for pace in range(PACES):
+        stay = state[track, STAY, pace]
+        weights = _blend(state, track, pace, keep, take) * stay + newest * (1.0 - stay)
+        _set(state, track, pace, weights)
+    _set(state, track, STAY, _survival(hazards, int(state[WORLD, NOTES, CLOCK]) - when))
+    state[track, NOTES, FRONTIER] = when
+
+
+@step
+def _posterior_counts(state: Array, block: int, row: int) -> tuple[Any, Any]:
+    alpha = _get(state, block, row) + state[WORLD, NOTES, PRIOR_ALPHA]
+    return alpha, _get(state, block, row + 1) + state[WORLD, NOTES, PRIOR_BETA]
+
+
+@step
+def _chances(state: Array, block: int, row: int, reward: float) -> Any:
+    """Each slot's likelihood of the reward r: pʳ(1−p)¹⁻ʳ."""
+    alpha, beta = _posterior_counts(state, block, row)
+    if reward == 0.0 or reward == 1.0:
+        return (alpha * reward + beta * (1.0 - reward)) / (alpha + beta)
+    _set(state, WORLD, _COSTS, alpha / beta)
+    for slot in range(SLOTS):
+        state[WORLD, _COSTS, slot] **= reward
+    return _get(state, WORLD, _COSTS) * beta / (alpha + beta)
+
+
+@step
+def _weigh(state: Array, track: int, block: int, reward: float, when: int) -> float:
+    """Apply Bayes' rule to a track, and return the evidence for its kind of world."""
+    row, posterior = (SHARED, POSTERIOR) if track == TOGETHER else (OWN, POSTERIOR + 1)
+    chances = _chances(state, block, row, reward)
+    # A slot that starts after the choice learns nothing from it, and keeps its weight.
+    covered = _clip(_rest(_get(state, track, STARTS) - when))
+    _set(state, block, row, _get(state, block, row) + covered * reward)
+    _set(state, block, row + 1, _get(state, block, row + 1) + covered * (1.0 - reward))
+    evidence = 0.0
+    for pace in range(PACES):
+        weights = _get(state, track, pace)
+        inside = weights * covered + _TINY
+        joint = inside * chances
+        likelihood = total(joint) / total(inside)
+        _set(state, track, pace, weights * _rest(covered) + joint * (1.0 / likelihood))
+        state[WORLD, posterior, pace] = state[WORLD, posterior, pace] * likelihood + _TINY
+        evidence += state[WORLD, posterior, pace]
+    return evidence
+
+
+@step
+def _note_answer(state: Array, block: int, reward: float, when: int) -> None:
+    """Keep the tallies that set the prior, and those of choices that still await feedback."""
+    successes = state[block, NOTES, SUCCESSES] + reward
+    failures = state[block, NOTES, FAILURES] + 1.0 - reward
+    kept = _RARE_OUTCOMES / max(min(successes, failures), _RARE_OUTCOMES)
+    state[block, NOTES, SUCCESSES], state[block, NOTES, FAILURES] = successes * kept, failures * kept
+    delay = state[WORLD, NOTES, CLOCK] - when
+    state[WORLD, NOTES, DELAY] += _DELAY_LEARNING_RATE * (delay - state[WORLD, NOTES, DELAY])
+    state[block, NOTES, PENDING] = max(state[block, NOTES, PENDING] - 1.0, 0.0)
+    fading = 1.0 - 1.0 / (_PATIENCE + _PATIENCE_PER_DELAY * state[WORLD, NOTES, DELAY])
+    for each in range(FIRST_ARM, len(state)):
+        state[each, NOTES, PENDING] *= fading
+
+
+@step
+def _fit_prior(state: Array) -> tuple[float, float]:
+    """Beta parameters for a new rate, from the odds of the typical arm."""
+    wins = losses = pulls = 0.0
+    for block in range(FIRST_ARM, len(state)):
+        successes, failures = state[block, NOTES, SUCCESSES], state[block, NOTES, FAILURES]
+        vote = 1.0 / (successes + failures + _HALF_VOTE)
+        wins, losses = wins + successes * vote, losses + failures * vote
+        pulls += successes + failures
+    one_pull = (wins + losses + 1.0 / _HALF_VOTE) / (pulls + 1.0)
+    odds = (wins + one_pull) / (losses + one_pull)
+    return (
+        _PRIOR_STRENGTH * max(1.0, odds / _ODDS_LIMIT),
+        _PRIOR_STRENGTH * max(1.0, 1.0 / (odds * _ODDS_LIMIT)),
+    )
+
+
+@step
+def _moments(state: Array, block: int, row: int) -> tuple[Any, Any]:
+    """Each slot's mean rate and mean squared rate."""
+    alpha, beta = _posterior_counts(state, block, row)
+    strength = alpha + beta
+    scaled = alpha / (strength * (strength + 1.0))
+    return scaled * (strength + 1.0), scaled * (alpha + 1.0)
+
+
+class ChangePointBelief(NamedTuple):
+    """Looks for changes in the arms' rates, and learns how often they come. It has no settings.
+
+    An arm's mixture over the time of the latest change is summed up by the Beta distribution with
+    the same mean and variance. Choices that await feedback lower the arm's information gain as if
+    they had been answered.
+    """
+
+    def check(self) -> None:
+        pass
+
+    def start(self, arms: int, steps: int = 0) -> Array:
+        state = np.zeros((FIRST_ARM + arms, ROWS, SLOTS))
+        state[TOGETHER:, :PACES, 0] = 1
+        state[TOGETHER:, STAY, :PACES] = 1
+        state[WORLD, POSTERIOR : POSTERIOR + 2] = _HAZARD_PRIOR
+        state[WORLD, NOTES, [PRIOR_ALPHA, PRIOR_BETA]] = _PRIOR_STRENGTH
+        return state
+
+    def survey(self, state: Array) -> tuple[float, float]:
+        # The prior moves only here, so that the order of feedback between choices is immaterial.
+        alpha, beta = _fit_prior(state)
+        state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA] = alpha, beta
+        prior_mean = alpha / (alpha + beta)
+        prior_square = prior_mean * (alpha + 1.0) / (alpha + beta + 1.0)
+        shared, best = _marginal(state, TOGETHER), 0.0
+        for block in range(FIRST_ARM, len(state)):
+            # The weight that is in no slot lies on the prior.
+            own = _marginal(state, block)
+            own_means, own_squares = _moments(state, block, OWN)
+            means, squares = _moments(state, block, SHARED)
+            means = own * (own_means - prior_mean) + shared * (means - prior_mean)
+            squares = own * (own_squares - prior_square) + shared * (squares - prior_square)
+            mean, square = prior_mean + total(means), prior_square + total(squares)
+            state[block, NOTES, MEAN] = mean
+            state[block, NOTES, STRENGTH] = (mean - square) / max(square - mean * mean, 1e-15)
+            best = max(best, mean)
+        posterior = _get(state, WORLD, POSTERIOR) + _get(state, WORLD, POSTERIOR + 1)
+        hazard = total(posterior * load(_HAZARD_LANES, 0, SLOTS))
+        return 1.0 / hazard, min(max((1.0 - best) / (1.0 - prior_mean), _LEAST_HEADROOM), 1.0)
+
+    def estimate(self, state: Array, arm: int) -> Estimate:
+        block = FIRST_ARM + arm
+        mean, strength = state[block, NOTES, MEAN], state[block, NOTES, STRENGTH]
+        pulls = strength + state[block, NOTES, PENDING]
+        gain = information_gain(mean * pulls, (1.0 - mean) * pulls)
+        return Estimate(mean, gain, mean * strength, (1.0 - mean) * strength, mean * pulls, pulls)
+
+    def advance(self, state: Array, arm: int) -> None:
+        state[WORLD, NOTES, CLOCK] += 1
+        state[FIRST_ARM + arm, NOTES, PENDING] += 1
+        stay = _rest(_hazards(state))
+        for track in range(TOGETHER, len(state)):
+            _set(state, track, STAY, max(_get(state, track, STAY) * stay, _TINY))
+        for kind in range(2):
+            posterior = _get(state, WORLD, POSTERIOR + kind) * (1.0 - _NEW_PACE)
+            renewed = load(_HAZARD_PRIOR, kind * SLOTS, SLOTS) * _NEW_PACE
+            _set(state, WORLD, POSTERIOR + kind, posterior + renewed)
+
+    def learn(self, state: Array, arm: int, reward: float, when: int) -> None:
+        block, evidence = FIRST_ARM + arm, 0.0
+        for track in (TOGETHER, block):
+            if when > state[track, NOTES, FRONTIER]:
+                _open_slot(state, track, when)
+            evidence += _weigh(state, track, block, reward, when)
+        for row in range(POSTERIOR, POSTERIOR + 2):
+            _set(state, WORLD, row, _get(state, WORLD, row) * (1.0 / evidence))
+        _note_answer(state, block, reward, when)
