@@ -96,7 +96,9 @@ def rows():
             ("beta", None, 5),
             ("beta", one_thread, None),
         ]:
-            ours, result = timed(lambda n=name, e=executor: fewbits.simulate(n, seeds=RUNS, executor=e))
+            ours, result = timed(
+                lambda n=name, e=executor: fewbits.simulate(n, seeds=RUNS, executor=e)
+            )
             task = f"`simulate`, the `{name}` agent" + (", one thread" if executor else "")
             note = f"regret {result[name].regret:.1f}; pymdp's {regret(actions):.1f}"
             yield Row(task, ours, "pymdp, compiled batch", peer, target, note)

@@ -1,0 +1,14 @@
+from .agent import Agent as Agent
+from .bandit import Bandit as Bandit
+from .beliefs import BetaBelief as BetaBelief
+from .beliefs import WindowBelief as WindowBelief
+from .change_points import ChangePointBelief as ChangePointBelief
+from .environments import Environment as Environment
+from .grid_belief import GridBelief as GridBelief
+from .policies import KLUCB as KLUCB
+from .policies import UCB as UCB
+from .policies import ExpectedFreeEnergy as ExpectedFreeEnergy
+from .policies import Greedy as Greedy
+from .policies import Thompson as Thompson
+from .restart_belief import RestartBelief as RestartBelief
+from .simulation import simulate as simulate

@@ -10,8 +10,6 @@ from fewbits.core.jit import step
 from fewbits.core.types import Array
 
 
-
-
 @step
 def discount_and_count(
     counts: Array, arm: int, reward: float, forgetting: float, pulled_only: bool

@@ -46,10 +46,9 @@ _HAZARD_PRIOR = np.zeros((2, SLOTS))
 _HAZARD_PRIOR[:, :PACES] = np.outer([0.4, 0.6], [0.0001, 0.0069, 0.123, 0.49, 0.38])
 # The chance at each step that the world takes on a new pace.
 _NEW_PACE = 1e-7
-# A new rate's prior is Beta(2, 2) until the arms' typical odds pass 2 to 1, and then follows them.
+# A new rate's prior is Beta(2, 2), unless the arms' typical odds are long.
 _PRIOR_STRENGTH = 2.0
-_ODDS_LIMIT = 2.0
-# In those odds, an arm with this many pulls has half a vote, and remembers this many rare outcomes.
+# In those odds, an arm has half a vote at this many pulls, and recalls this many rare outcomes.
 _HALF_VOTE = 10.0
 _RARE_OUTCOMES = 25.0
 _LEAST_HEADROOM = 0.3
@@ -151,7 +150,9 @@ def _open_slot(state: Array, track: int, when: int) -> None:
     keep, take = _rest(take), take - newest
     start = (frontier + 1 + when) / 2
     _set(state, track, STARTS, _blend(state, track, STARTS, keep, take) + newest * start)
-    row, first, end = (SHARED, FIRST_ARM, len(state)) if track == TOGETHER else (OWN, track, track + 1)
+    row, first, end = (
+        (SHARED, FIRST_ARM, len(state)) if track == TOGETHER else (OWN, track, track + 1)
+    )
     for block in range(first, end):
         _set(state, block, row, _blend(state, block, row, keep, take))
         _set(state, block, row + 1, _blend(state, block, row + 1, keep, take))
@@ -213,7 +214,10 @@ def _note_answer(state: Array, block: int, reward: float, when: int) -> None:
     successes = state[block, NOTES, SUCCESSES] + reward
     failures = state[block, NOTES, FAILURES] + 1.0 - reward
     kept = _RARE_OUTCOMES / max(min(successes, failures), _RARE_OUTCOMES)
-    state[block, NOTES, SUCCESSES], state[block, NOTES, FAILURES] = successes * kept, failures * kept
+    state[block, NOTES, SUCCESSES], state[block, NOTES, FAILURES] = (
+        successes * kept,
+        failures * kept,
+    )
     delay = state[WORLD, NOTES, CLOCK] - when
     state[WORLD, NOTES, DELAY] += _DELAY_LEARNING_RATE * (delay - state[WORLD, NOTES, DELAY])
     state[block, NOTES, PENDING] = max(state[block, NOTES, PENDING] - 1.0, 0.0)
@@ -233,9 +237,10 @@ def _fit_prior(state: Array) -> tuple[float, float]:
         pulls += successes + failures
     one_pull = (wins + losses + 1.0 / _HALF_VOTE) / (pulls + 1.0)
     odds = (wins + one_pull) / (losses + one_pull)
+    # Low odds are doubled and high ones are nearly matched: pessimism would stop exploration.
     return (
-        _PRIOR_STRENGTH * max(1.0, odds / _ODDS_LIMIT),
-        _PRIOR_STRENGTH * max(1.0, 1.0 / (odds * _ODDS_LIMIT)),
+        _PRIOR_STRENGTH * max(1.0, odds - 2.0),
+        _PRIOR_STRENGTH * max(1.0, 0.5 / odds),
     )
 
 

@@ -9,6 +9,7 @@ import numbers
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from numba.extending import overload
 
 from fewbits.agents.gain import information_gain
@@ -109,7 +110,7 @@ def number(
     name: str, value: Any, low: float, high: float = math.inf, *, ends: bool = True
 ) -> float:
     """Return `value` if it is a finite number from `low` to `high`, with or without the `ends`."""
-    inside = isinstance(value, numbers.Real) and low <= float(value) <= high
+    inside = isinstance(value, numbers.Real | np.bool_) and low <= value <= high  # type: ignore[operator]
     if not inside or math.isinf(value) or (not ends and value in (low, high)):
         span = f"from {low:g} to {high:g}" if ends else f"strictly between {low:g} and {high:g}"
         allowed = f"of at least {low:g}" if math.isinf(high) else span

@@ -1,0 +1,230 @@
+"""`fewbits bandit`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from fewbits.cli import options
+from fewbits.cli.output import emit
+from fewbits.cli.work import working
+from fewbits.core.errors import FewbitsError
+from fewbits.core.files import refuse_overwrite
+from fewbits.core.text import counted, printable
+
+if TYPE_CHECKING:
+    from fewbits.agents.bandit import Bandit
+
+command = Typer(
+    help="Choose among options whose rewards may change.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+State = Annotated[Path, Argument(metavar="STATE", help="The bandit's state file.")]
+Arms = Annotated[list[str], Argument(metavar="ARM...", help="The arms' names.")]
+
+_MOST_CHOICES = 1_000_000
+
+
+@contextlib.contextmanager
+def _opened(state: Path) -> Iterator[Bandit]:
+    from fewbits.agents.bandit import Bandit
+
+    with working("Updating"), Bandit.open(state) as bandit:
+        yield bandit
+
+
+def _reply(text: str, facts: dict[str, object], as_json: bool, reading: str = "") -> None:
+    """Print plain lines, which scripts can use as they are, or else JSON."""
+    if as_json:
+        emit(facts, reading=reading, as_json=True)
+    else:
+        print(f"Read {printable(reading)}.\n{text}" if reading else text)
+
+
+def _list_arms(state: Path, bandit: Bandit, as_json: bool) -> None:
+    text = f"{printable(state)} has {counted(len(bandit.arms), 'arm')}: "
+    _reply(text + ", ".join(map(str, bandit.arms)), {"arms": bandit.arms}, as_json)
+
+
+@command.command()
+def new(
+    state: State,
+    arms: Arms,
+    window: Annotated[
+        int | None,
+        Option(help="Choices until a ticket expires. [default: 10000; 1000 with a default reward]"),
+    ] = None,
+    default_reward: Annotated[
+        float | None, Option(help="The reward of a choice that expires without feedback.")
+    ] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    force: options.Force = False,
+) -> None:
+    """Start a bandit in a new state file."""
+    from fewbits.agents.bandit import Bandit
+
+    refuse_overwrite(state, force=force)
+    if len(arms) == 1:
+        raise FewbitsError("give at least two arms, with spaces between them")
+    bandit = Bandit(arms, window=window, default_reward=default_reward, rng=seed)
+    bandit.save(state, force=force)
+    _list_arms(state, bandit, as_json)
+
+
+@command.command()
+def choose(
+    state: State,
+    ticket: Annotated[bool, Option("--ticket", help="Print a ticket too, after a tab.")] = False,
+    count: Annotated[
+        int, Option("--count", "-n", min=1, max=_MOST_CHOICES, help="How many choices to make.")
+    ] = 1,
+    as_json: options.Json = False,
+) -> None:
+    """Print the next arm to try."""
+    with _opened(state) as bandit:
+        made = [bandit.decide() if ticket else (bandit.choose(),) for _ in range(count)]
+    choices = [dict(zip(("arm", "ticket"), choice, strict=False)) for choice in made]
+    text = "\n".join("\t".join(map(str, choice)) for choice in made)
+    _reply(text, choices[0] | {"choices": choices}, as_json)
+
+
+@command.command(context_settings={"ignore_unknown_options": True})
+def observe(
+    state: State,
+    arm: Annotated[str | None, Argument(help="The arm that was tried.")] = None,
+    reward: Annotated[float | None, Argument(help="Its reward, from 0 to 1.")] = None,
+    ticket: Annotated[int | None, Option(help="The choice's ticket.")] = None,
+    table: Annotated[
+        Path | None,
+        Option("--from", metavar="FILE", help="A table with columns arm, reward and maybe ticket."),
+    ] = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    as_json: options.Json = False,
+) -> None:
+    """Report one reward, or a table of them."""
+    from fewbits.agents.feedback_files import feedback_rows, find_arm
+
+    if (reward is None) if table is None else (arm is not None or ticket is not None):
+        raise FewbitsError("give either an arm and its reward, or --from FILE")
+    reading, given = "", 1
+    if table is None:
+        with _opened(state) as bandit:
+            used = int(bandit.observe(find_arm(arm, bandit), reward or 0, ticket))
+    else:
+        from fewbits.data.table_files import read_table
+
+        rows = read_table(
+            table, header=True, sheet=sheet, encoding=encoding, decimal=decimal, keep_case=True
+        )
+        reading, given = rows.reading, len(rows)
+        with _opened(state) as bandit:
+            used = bandit.observe_many(feedback_rows(rows, bandit))
+    text = f"Counted {counted(used, 'reward')}."
+    text += f" Ignored {given - used:,} as repeated or too late." * (used < given)
+    _reply(text, {"counted": used, "ignored": given - used}, as_json, reading)
+
+
+@command.command()
+def add(state: State, arms: Arms, as_json: options.Json = False) -> None:
+    """Add arms."""
+    with _opened(state) as bandit:
+        for arm in arms:
+            bandit.add(arm)
+    _list_arms(state, bandit, as_json)
+
+
+@command.command()
+def retire(state: State, arms: Arms, as_json: options.Json = False) -> None:
+    """Remove arms."""
+    from fewbits.agents.feedback_files import find_arm
+
+    with _opened(state) as bandit:
+        for arm in arms:
+            bandit.retire(find_arm(arm, bandit))
+    _list_arms(state, bandit, as_json)
+
+
+@command.command()
+def status(
+    state: State,
+    recent: Annotated[
+        int | None,
+        Option(help="How many choices count as recent. [default: a tenth, at least 100]"),
+    ] = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    force: options.Force = False,
+) -> None:
+    """Explain the next choice."""
+    from fewbits.agents.bandit import Bandit
+
+    with working("Reading", report=report, force=force):
+        result = Bandit.load(state).status(recent=recent)
+    emit(result, reading=f"the state in {state}", as_json=as_json, report=report, force=force)
+
+
+@command.command()
+def simulate(
+    environment: Annotated[
+        str, Argument(help="An environment's name, or a table of probabilities, a column an arm.")
+    ] = "switching",
+    agents: Annotated[
+        list[str] | None,
+        Option("--agent", "-a", help="An agent, such as textbook:weight=0. May be repeated."),
+    ] = None,
+    grid: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A,B,…", help="Values of a setting to sweep. May be repeated."),
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="How many runs, from --seed on.")] = 200,
+    steps: Annotated[int | None, Option(help="Choices a run. [default: the environment's]")] = None,
+    delay: Annotated[int, Option(help="How many choices late feedback comes.")] = 0,
+    traces: Annotated[
+        bool, Option("--traces", help="Keep every choice, with its free energy and terms.")
+    ] = False,
+    seed: options.Seed = 0,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    force: options.Force = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Compare agents on the same simulated rewards."""
+    from fewbits.agents import simulation
+    from fewbits.agents.agent import parse_setting
+
+    source: object = environment
+    if environment == "-" or (Path(environment).exists() and not Path(environment).is_dir()):
+        from fewbits.data.table_files import read_table
+
+        source = read_table(
+            environment, header=header, sheet=sheet, encoding=encoding, decimal=decimal
+        )
+    sweeps = [sweep.partition("=") for sweep in grid or ()]
+    with working("Simulating", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+        result = simulation.simulate(
+            agents or simulation.USUAL_AGENTS,
+            source,
+            seeds=range(seed, seed + seeds),
+            steps=steps,
+            grid={name: list(map(parse_setting, text.split(","))) for name, _, text in sweeps},
+            delay=delay,
+            traces=traces,
+            **work._asdict(),
+        )
+    emit(
+        result, reading=getattr(source, "reading", ""), as_json=as_json, report=report, force=force
+    )
