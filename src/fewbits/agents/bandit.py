@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fewbits.agents.change_points import FIRST_ARM, ChangePointBelief
-from fewbits.agents.engine import choose_live, draw_key, learn_live
+from fewbits.agents.engine import choose_live, learn_live
 from fewbits.agents.ledger import Arm, OpenChoice
 from fewbits.agents.parts import number
 from fewbits.agents.record import Record, arm_names, decode, encode, new_record
+from fewbits.agents.rewards import KEYS
 from fewbits.agents.status import Status, explain
 from fewbits.core.errors import FewbitsError, warn, whole_number
 from fewbits.core.files import PathLike, atomic_write
@@ -53,7 +54,8 @@ class Bandit:
     ) -> None:
         if window is None:
             window = _WINDOW if default_reward is None else _WINDOW_WITH_DEFAULT
-        self._adopt(new_record(arms, draw_key(np.random.default_rng(rng)), window, default_reward))
+        key = int(np.random.default_rng(rng).random() * KEYS)
+        self._adopt(new_record(arms, key, window, default_reward))
 
     def _adopt(self, record: Record) -> None:
         self._record = record

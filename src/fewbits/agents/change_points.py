@@ -25,7 +25,7 @@ from fewbits.core.types import Array
 
 # Saved states depend on SLOTS and HAZARDS.
 SLOTS = 8
-HAZARDS = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+HAZARDS = (3e-6, 1e-4, 1e-3, 1e-2)
 PACES = len(HAZARDS)
 
 # The blocks.
@@ -35,15 +35,14 @@ WORLD, TOGETHER, FIRST_ARM = range(3)
 STARTS, STAY, OWN, SHARED, NOTES = PACES, PACES + 1, PACES + 2, PACES + 4, PACES + 6
 ROWS = NOTES + 1
 # The lanes of a track's notes. `survey` fills in the last two.
-FRONTIER, PENDING, SUCCESSES, FAILURES, MEAN, STRENGTH = range(6)
+FRONTIER, PENDING, SUCCESSES, FAILURES, _MEAN, _SQUARE = range(6)
 # The rows of WORLD: the posterior over hazards, together then apart, and scratch space.
 POSTERIOR, _COSTS, _SHARES = 0, 2, 3
 # The lanes of its notes.
 CLOCK, DELAY, PRIOR_ALPHA, PRIOR_BETA = range(4)
 
 # The prior over hazards: together, then apart.
-_HAZARD_PRIOR = np.zeros((2, SLOTS))
-_HAZARD_PRIOR[:, :PACES] = np.outer([0.4, 0.6], [0.0001, 0.0069, 0.123, 0.49, 0.38])
+_HAZARD_PRIOR = np.outer([0.4, 0.6], [0.005, 0.125, 0.49, 0.38])
 # The chance at each step that the world takes on a new pace.
 _NEW_PACE = 1e-7
 # A new rate's prior is Beta(2, 2), unless the arms' typical odds are long.
@@ -51,14 +50,16 @@ _PRIOR_STRENGTH = 2.0
 # In those odds, an arm has half a vote at this many pulls, and recalls this many rare outcomes.
 _HALF_VOTE = 10.0
 _RARE_OUTCOMES = 25.0
+_STEPS_BETWEEN_FITS = 8
 _LEAST_HEADROOM = 0.3
 # Unanswered choices fade over this many answers, plus this many for each step of typical delay.
 _PATIENCE, _PATIENCE_PER_DELAY = 50.0, 10.0
 _DELAY_LEARNING_RATE = 0.05
 
-_HAZARD_LANES = np.pad(HAZARDS, (0, SLOTS - PACES))
-_LANE = np.arange(float(SLOTS))
-_NEWEST = (_LANE == SLOTS - 1).astype(float)
+_HAZARD_LANES = np.array(HAZARDS)
+# Row i marks the slots before slot i, slot i itself, and the slots after it but for the last.
+_BEFORE, _AT = np.tri(SLOTS, k=-1), np.eye(SLOTS)
+_AFTER = (1 - _BEFORE - _AT) * _BEFORE[-1]
 # Keeps weights clear of zero, and of slow subnormal numbers.
 _TINY = 1e-100
 
@@ -74,39 +75,37 @@ def _set(state: Array, block: int, row: int, lanes: Any) -> None:
 
 
 @step
+def _by_pace(state: Array, block: int, row: int) -> Any:
+    return load(state, (block * ROWS + row) * SLOTS, PACES)
+
+
+@step
 def _rest(share: Any) -> Any:
-    return spread(1.0, np.float64, SLOTS) - share
+    return share * -1.0 + 1.0
 
 
 @step
-def _clip(lanes: Any) -> Any:
-    return min(max(lanes, 0.0), 1.0)
-
-
-@step
-def _hazards(state: Array) -> Any:
-    """The chance of a change at each step. Where an outcome is rare, time runs that much slower."""
+def _no_change(state: Array) -> Any:
+    """The chance of no change in a step. Where an outcome is rare, time runs that much slower."""
     rarity = max(state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA])
-    return load(_HAZARD_LANES, 0, SLOTS) * (_PRIOR_STRENGTH / rarity)
+    return _rest(load(_HAZARD_LANES, 0, PACES) * (_PRIOR_STRENGTH / rarity))
 
 
 @step
-def _survival(hazards: Any, steps: int) -> Any:
-    """(1 − hazards) ** steps."""
-    kept, factor = spread(1.0, np.float64, SLOTS), _rest(hazards)
-    while steps:
-        if steps & 1:
-            kept = max(kept * factor, _TINY)
-        factor = max(factor * factor, _TINY)
-        steps >>= 1
-    return kept
+def _power(base: Any, exponent: int) -> Any:
+    product = base if exponent & 1 else spread(1.0, np.float64, PACES)
+    while exponent > 1:
+        base, exponent = max(base * base, _TINY), exponent // 2
+        if exponent & 1:
+            product = max(product * base, _TINY)
+    return product
 
 
 @step
 def _marginal(state: Array, track: int, shift: int = 0) -> Any:
     """The chance that each slot of a track holds now, over all hazards."""
     posterior = POSTERIOR + int(track != TOGETHER)
-    weights = spread(0.0, np.float64, SLOTS)
+    weights = spread(_TINY, np.float64, SLOTS)
     for pace in range(PACES):
         share = state[WORLD, posterior, pace] * state[track, STAY, pace]
         weights = weights + _get(state, track, pace, shift) * share
@@ -119,11 +118,11 @@ def _closest_pair(state: Array, track: int, when: int) -> tuple[int, float]:
 
     The loss grows with their weights, and with the ratio of their ages.
     """
-    older, newer = _marginal(state, track) + _TINY, _marginal(state, track, 1) + _TINY
+    older, newer = _marginal(state, track), _marginal(state, track, 1)
     first, second = _get(state, track, STARTS), _get(state, track, STARTS, 1)
     gap = (second - first) / (_rest(first + second) + 2.0 * when)
     share = newer / (older + newer)
-    _set(state, WORLD, _COSTS, older * share * gap * gap)
+    _set(state, WORLD, _COSTS, older * gap * gap * share)
     _set(state, WORLD, _SHARES, share)
     pair, least = 0, state[WORLD, _COSTS, 0]
     for slot in range(1, SLOTS - 1):
@@ -142,12 +141,12 @@ def _blend(state: Array, block: int, row: int, keep: Any, take: Any) -> Any:
 def _open_slot(state: Array, track: int, when: int) -> None:
     """Move the frontier to `when`, with a new slot for a change on the way there."""
     pair, share = _closest_pair(state, track, when)
-    offset, newest = load(_LANE, 0, SLOTS) - pair, load(_NEWEST, 0, SLOTS)
+    before, at = load(_BEFORE, pair * SLOTS, SLOTS), load(_AT, pair * SLOTS, SLOTS)
+    after, newest = load(_AFTER, pair * SLOTS, SLOTS), load(_AT, (SLOTS - 1) * SLOTS, SLOTS)
     frontier = int(state[track, NOTES, FRONTIER])
 
     # The pair's starts and counts are averaged, later slots move down, and the last is left empty.
-    take = _clip(offset + share)
-    keep, take = _rest(take), take - newest
+    keep, take = before + at * (1.0 - share), after + at * share
     start = (frontier + 1 + when) / 2
     _set(state, track, STARTS, _blend(state, track, STARTS, keep, take) + newest * start)
     row, first, end = (
@@ -158,14 +157,14 @@ def _open_slot(state: Array, track: int, when: int) -> None:
         _set(state, block, row + 1, _blend(state, block, row + 1, keep, take))
 
     # The pair's weights are added.
-    keep, take = _clip(_rest(offset)), _clip(offset + 1.0) - newest
-    hazards = _hazards(state)
-    _set(state, track, STAY, _survival(hazards, when - frontier))
+    keep, take = before + at, after + at
+    no_change = _no_change(state)
+    _set(state, track, STAY, _power(no_change, when - frontier))
     for pace in range(PACES):
         stay = state[track, STAY, pace]
         weights = _blend(state, track, pace, keep, take) * stay + newest * (1.0 - stay)
         _set(state, track, pace, weights)
-    _set(state, track, STAY, _survival(hazards, int(state[WORLD, NOTES, CLOCK]) - when))
+    _set(state, track, STAY, _power(no_change, int(state[WORLD, NOTES, CLOCK]) - when))
     state[track, NOTES, FRONTIER] = when
 
 
@@ -193,16 +192,24 @@ def _weigh(state: Array, track: int, block: int, reward: float, when: int) -> fl
     row, posterior = (SHARED, POSTERIOR) if track == TOGETHER else (OWN, POSTERIOR + 1)
     chances = _chances(state, block, row, reward)
     # A slot that starts after the choice learns nothing from it, and keeps its weight.
-    covered = _clip(_rest(_get(state, track, STARTS) - when))
+    in_order = when == state[track, NOTES, FRONTIER]
+    covered = spread(1.0, np.float64, SLOTS)
+    if not in_order:
+        covered = min(max(_rest(_get(state, track, STARTS) - when), 0.0), 1.0)
     _set(state, block, row, _get(state, block, row) + covered * reward)
     _set(state, block, row + 1, _get(state, block, row + 1) + covered * (1.0 - reward))
     evidence = 0.0
     for pace in range(PACES):
         weights = _get(state, track, pace)
-        inside = weights * covered + _TINY
-        joint = inside * chances
-        likelihood = total(joint) / total(inside)
-        _set(state, track, pace, weights * _rest(covered) + joint * (1.0 / likelihood))
+        if in_order:
+            joint = weights * chances + _TINY
+            likelihood = total(joint)
+            weights = joint * (1.0 / likelihood)
+        else:
+            inside = weights * covered + _TINY
+            likelihood = total(inside * chances) / total(inside)
+            weights = weights * _rest(covered) + inside * chances * (1.0 / likelihood)
+        _set(state, track, pace, weights)
         state[WORLD, posterior, pace] = state[WORLD, posterior, pace] * likelihood + _TINY
         evidence += state[WORLD, posterior, pace]
     return evidence
@@ -268,35 +275,36 @@ class ChangePointBelief(NamedTuple):
         state = np.zeros((FIRST_ARM + arms, ROWS, SLOTS))
         state[TOGETHER:, :PACES, 0] = 1
         state[TOGETHER:, STAY, :PACES] = 1
-        state[WORLD, POSTERIOR : POSTERIOR + 2] = _HAZARD_PRIOR
+        state[WORLD, POSTERIOR : POSTERIOR + 2, :PACES] = _HAZARD_PRIOR
         state[WORLD, NOTES, [PRIOR_ALPHA, PRIOR_BETA]] = _PRIOR_STRENGTH
         return state
 
     def survey(self, state: Array) -> tuple[float, float]:
         # The prior moves only here, so that the order of feedback between choices is immaterial.
-        alpha, beta = _fit_prior(state)
-        state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA] = alpha, beta
+        if int(state[WORLD, NOTES, CLOCK]) % _STEPS_BETWEEN_FITS == 0:
+            state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA] = _fit_prior(state)
+        alpha, beta = state[WORLD, NOTES, PRIOR_ALPHA], state[WORLD, NOTES, PRIOR_BETA]
         prior_mean = alpha / (alpha + beta)
         prior_square = prior_mean * (alpha + 1.0) / (alpha + beta + 1.0)
         shared, best = _marginal(state, TOGETHER), 0.0
         for block in range(FIRST_ARM, len(state)):
             # The weight that is in no slot lies on the prior.
-            own = _marginal(state, block)
             own_means, own_squares = _moments(state, block, OWN)
             means, squares = _moments(state, block, SHARED)
+            own = _marginal(state, block)
             means = own * (own_means - prior_mean) + shared * (means - prior_mean)
             squares = own * (own_squares - prior_square) + shared * (squares - prior_square)
-            mean, square = prior_mean + total(means), prior_square + total(squares)
-            state[block, NOTES, MEAN] = mean
-            state[block, NOTES, STRENGTH] = (mean - square) / max(square - mean * mean, 1e-15)
-            best = max(best, mean)
-        posterior = _get(state, WORLD, POSTERIOR) + _get(state, WORLD, POSTERIOR + 1)
-        hazard = total(posterior * load(_HAZARD_LANES, 0, SLOTS))
+            state[block, NOTES, _MEAN] = prior_mean + total(means)
+            state[block, NOTES, _SQUARE] = prior_square + total(squares)
+            best = max(best, state[block, NOTES, _MEAN])
+        posterior = _by_pace(state, WORLD, POSTERIOR) + _by_pace(state, WORLD, POSTERIOR + 1)
+        hazard = total(posterior * load(_HAZARD_LANES, 0, PACES))
         return 1.0 / hazard, min(max((1.0 - best) / (1.0 - prior_mean), _LEAST_HEADROOM), 1.0)
 
     def estimate(self, state: Array, arm: int) -> Estimate:
         block = FIRST_ARM + arm
-        mean, strength = state[block, NOTES, MEAN], state[block, NOTES, STRENGTH]
+        mean, square = state[block, NOTES, _MEAN], state[block, NOTES, _SQUARE]
+        strength = (mean - square) / max(square - mean * mean, 1e-15)
         pulls = strength + state[block, NOTES, PENDING]
         gain = information_gain(mean * pulls, (1.0 - mean) * pulls)
         return Estimate(mean, gain, mean * strength, (1.0 - mean) * strength, mean * pulls, pulls)
@@ -304,12 +312,12 @@ class ChangePointBelief(NamedTuple):
     def advance(self, state: Array, arm: int) -> None:
         state[WORLD, NOTES, CLOCK] += 1
         state[FIRST_ARM + arm, NOTES, PENDING] += 1
-        stay = _rest(_hazards(state))
+        stay = _no_change(state)
         for track in range(TOGETHER, len(state)):
-            _set(state, track, STAY, max(_get(state, track, STAY) * stay, _TINY))
+            _set(state, track, STAY, max(_by_pace(state, track, STAY) * stay, _TINY))
         for kind in range(2):
-            posterior = _get(state, WORLD, POSTERIOR + kind) * (1.0 - _NEW_PACE)
-            renewed = load(_HAZARD_PRIOR, kind * SLOTS, SLOTS) * _NEW_PACE
+            posterior = _by_pace(state, WORLD, POSTERIOR + kind) * (1.0 - _NEW_PACE)
+            renewed = load(_HAZARD_PRIOR, kind * PACES, PACES) * _NEW_PACE
             _set(state, WORLD, POSTERIOR + kind, posterior + renewed)
 
     def learn(self, state: Array, arm: int, reward: float, when: int) -> None:
@@ -319,5 +327,5 @@ class ChangePointBelief(NamedTuple):
                 _open_slot(state, track, when)
             evidence += _weigh(state, track, block, reward, when)
         for row in range(POSTERIOR, POSTERIOR + 2):
-            _set(state, WORLD, row, _get(state, WORLD, row) * (1.0 / evidence))
+            _set(state, WORLD, row, _by_pace(state, WORLD, row) * (1.0 / evidence))
         _note_answer(state, block, reward, when)

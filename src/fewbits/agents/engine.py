@@ -14,17 +14,10 @@ from fewbits.core.types import Array
 # The rows of a trace.
 FREE_ENERGY, EPISTEMIC, PRAGMATIC = range(3)
 
-KEYS = 1 << 32
-
 # How many arms are valued between returns to Python.
 _SLICE = 1 << 18
 _LIVE_BELIEF, _LIVE_POLICY = AGENTS["default"].belief, AGENTS["default"].policy
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-
-def draw_key(rng: np.random.Generator) -> int:
-    """The one random number that a run needs."""
-    return int(rng.random() * KEYS)
 
 
 @step

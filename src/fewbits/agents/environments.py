@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fewbits.agents.parts import MOST_ARMS
 from fewbits.core.errors import FewbitsError, one_of, whole_number
 from fewbits.core.types import Array
 from fewbits.data.columns import as_table
@@ -56,7 +57,7 @@ class Environment:
     def draw(self, seeds: Sequence[int]) -> Array:
         """The rates as runs × steps × arms. A table gives one run, which serves every seed."""
         if not callable(self.rates):
-            return self.rates[None, np.arange(self.steps) * len(self.rates) // self.steps]
+            return self.rates[np.arange(self.steps) * len(self.rates) // self.steps][None]
         # The rewards take the seed's own stream, so the rates take another.
         streams = (np.random.default_rng([seed, 1]) for seed in seeds)
         tables = [_probabilities(self.rates(rng, self.steps)) for rng in streams]
@@ -102,8 +103,8 @@ def as_environment(source: Any, steps: int | None = None) -> Environment:
         if steps is None and (callable(rates) or len(rates) == 1):
             raise FewbitsError("say how many steps these rates last")
         world = Environment(rates, len(rates) if steps is None else steps)
-    if world.steps * world.arms > MOST_CELLS:
-        raise FewbitsError(f"steps × arms must be at most {MOST_CELLS:,}")
+    if world.arms > MOST_ARMS or world.steps * world.arms > MOST_CELLS:
+        raise FewbitsError(f"the limits are {MOST_ARMS:,} arms, and {MOST_CELLS:,} steps × arms")
     return world
 
 

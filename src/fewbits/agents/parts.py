@@ -17,6 +17,8 @@ from fewbits.core.errors import FewbitsError
 from fewbits.core.jit import step
 from fewbits.core.types import Array
 
+MOST_ARMS = 10_000
+
 
 class Estimate(NamedTuple):
     """What a belief holds of one arm. The compiler drops whatever a policy does not read."""

@@ -10,16 +10,15 @@ import numpy as np
 
 from fewbits.agents import change_points as layout
 from fewbits.agents.change_points import FIRST_ARM, NOTES, PACES, TOGETHER, WORLD
-from fewbits.agents.engine import KEYS
 from fewbits.agents.ledger import Arm, Ledger, OpenChoice
-from fewbits.agents.parts import number
+from fewbits.agents.parts import MOST_ARMS, number
+from fewbits.agents.rewards import KEYS
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.types import Array
 
 FORMAT = "fewbits-bandit"
 VERSION = 1
 
-MOST_ARMS = 10_000
 LONGEST_WINDOW = 1_000_000
 _LONGEST_NAME = 200
 _LARGEST_COUNT = 10**15

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.agents.agent import Agent
-from fewbits.agents.engine import draw_key, play
+from fewbits.agents.engine import play
 from fewbits.agents.environments import Environment
 from fewbits.agents.guests import play_guest
+from fewbits.agents.rewards import draw_rewards
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 
@@ -73,14 +74,7 @@ def _stream_after(seed: int, draws: int) -> np.random.Generator:
 def run_batch(batch: Batch) -> list[Tally]:
     """A tally for each player. A seed's stream gives the rewards, and then a player's chance."""
     rates = batch.environment.draw(batch.seeds)
-    draws = np.empty((len(batch.seeds), *rates.shape[1:]))
-    keys = np.empty(len(batch.seeds), np.int64)
-    for run, seed in enumerate(batch.seeds):
-        rng = np.random.default_rng(seed)
-        rng.random(out=draws[run])
-        keys[run] = draw_key(rng)
-    rewards: Array = draws < rates
-    del draws
+    rewards, keys = draw_rewards(rates, np.array(batch.seeds, np.int64))
     switch, ends = batch.environment.switch, curve_steps(batch.environment.steps)
     tallies = []
     for player in batch.players:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from fewbits.agents.agent import Agent
 from fewbits.agents.environments import as_environment
 from fewbits.agents.guests import is_player
+from fewbits.agents.rewards import LARGEST_SEED
 from fewbits.agents.runs import Batch, Tally, curve_steps, run_batch
 from fewbits.core.errors import FewbitsError, one_of, whole_number
 from fewbits.core.parallel import ordered_map
@@ -25,7 +26,8 @@ _MOST_RUNS = 10_000_000
 _MOST_ENTRIES = 10_000
 _MOST_TRACED_STEPS = 20_000_000
 # Steps × arms × runs in a task. It does not depend on the executor, so neither do the sums.
-_BATCH_CELLS = 1 << 17
+_BATCH_CELLS = 1 << 16
+_MOST_RUNS_A_BATCH = 1000
 
 
 @frozen
@@ -131,7 +133,7 @@ def simulate(
     if traces and len(seeds) * len(entries) * world.steps > _MOST_TRACED_STEPS:
         raise FewbitsError(f"traces hold at most {_MOST_TRACED_STEPS:,} choices; use fewer seeds")
 
-    size = max(_BATCH_CELLS // (world.steps * world.arms), 1)
+    size = min(max(_BATCH_CELLS // (world.steps * world.arms), 1), _MOST_RUNS_A_BATCH)
     players = [entry.player for entry in entries]
     batches = [
         Batch(players, world, seeds[first : first + size], delay, bool(traces))
@@ -155,7 +157,10 @@ def simulate(
 def _seeds(seeds: Any) -> Sequence[int]:
     if not isinstance(seeds, Iterable):
         return range(whole_number("seeds", seeds, 1, _MOST_RUNS))
-    listed = [whole_number("a seed", seed) for seed in itertools.islice(seeds, _MOST_RUNS + 1)]
+    listed = list(itertools.islice(seeds, _MOST_RUNS + 1))
+    if len(listed) > _MOST_RUNS:
+        raise FewbitsError(f"there can be at most {_MOST_RUNS:,} seeds")
+    listed = [whole_number("a seed", seed, 0, LARGEST_SEED) for seed in listed]
     if not listed or len(set(listed)) < len(listed):
         raise FewbitsError("give at least one seed, and none twice")
     return listed
