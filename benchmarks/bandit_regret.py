@@ -18,7 +18,7 @@ TUNING_SEED = 10**6
 
 MEMORIES = [
     "{}",
-    *(f"discounted-{{}}:forgetting={rho}" for rho in (0.95, 0.98, 0.99, 0.995, 0.999, 0.9998)),
+    *(f"discounted-{{}}:forgetting={rho}" for rho in (0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9998)),
     *(f"sliding-{{}}:window={size}" for size in (50, 100, 200, 500, 1000, 2000, 5000)),
 ]
 
@@ -30,7 +30,6 @@ def with_scale(name, scale):
 def baselines(ucb_scales, kl_scale):
     return [
         *(memory.format("thompson") for memory in MEMORIES),
-        *(memory.format("greedy") for memory in MEMORIES),
         *(with_scale(memory.format("ucb"), scale) for memory in MEMORIES for scale in ucb_scales),
         *(
             f"glr-klucb:false_alarm={alarm},forced={forced},scale={kl_scale}"
@@ -41,7 +40,8 @@ def baselines(ucb_scales, kl_scale):
 
 
 USUAL = baselines([0.5], 1)
-WIDE = list(dict.fromkeys(USUAL + baselines([0.02, 0.125, 0.25], 0.5)))
+GREEDY = [memory.format("greedy") for memory in MEMORIES]
+WIDE = list(dict.fromkeys(USUAL + baselines([0.02, 0.125, 0.25], 0.5) + GREEDY))
 
 
 def seasons(rng, steps):
@@ -87,7 +87,7 @@ DELAYED = [("switching", 10), ("switching", 50), ("switching-long", 100), ("each
 
 def regrets(agents, world, choices, *, first_seed=0, delay=0):
     """Each agent's result over as many runs as fit in so many choices."""
-    runs = max(choices // world.steps, 6)
+    runs = max(choices // world.steps, 4)
     seeds = range(first_seed, first_seed + runs)
     found = fewbits.simulate(list(dict.fromkeys(agents)), world, seeds=seeds, delay=delay)
     return {result.name: result for result in found.results}
@@ -127,7 +127,7 @@ def table(cases, single=None):
     for (label, world, delay), scores in zip(cases, tuned, strict=True):
         best = [min(group, key=scores.get) for group in (USUAL, WIDE)]
         found = regrets(
-            ["default", *best, *(single or ["thompson"])], world, 2_000_000, delay=delay
+            ["default", *best, *(single or ["thompson"])], world, 1_000_000, delay=delay
         )
         row = [label, cell(found["default"]), *compared(found, best[0]), *compared(found, best[1])]
         rows.append(row + [f"{found[name].regret:,.1f}" for name in single or ["thompson"]])

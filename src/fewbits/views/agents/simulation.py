@@ -88,13 +88,16 @@ def _traced(simulation: Simulation) -> list[tuple[str, str, Traces]]:
     ]
 
 
+def _in_nats(simulation: Simulation) -> list[tuple[str, str, Traces]]:
+    """Those that minimise free energy. Only their pragmatic term, a log-preference, is negative."""
+    return [line for line in _traced(simulation) if line[2].pragmatic[0, 0] < 0]
+
+
 def _binned(simulation: Simulation, trace: Array) -> Array:
-    """A trace's mean over runs, at the curve's steps. A forced pull's infinite term is left out."""
+    """A trace's mean over runs, at the curve's steps."""
     firsts = np.concatenate([[0], simulation.curve_steps[:-1]])
-    finite = np.isfinite(trace)
-    sums = np.add.reduceat(np.where(finite, trace, 0).sum(axis=0), firsts)
-    counts = np.add.reduceat(finite.sum(axis=0), firsts)
-    return np.where(counts, sums / np.maximum(counts, 1), np.nan)
+    means: Array = np.add.reduceat(trace.mean(axis=0), firsts) / (simulation.curve_steps - firsts)
+    return means
 
 
 def _draw_free_energy(simulation: Simulation, ax: Axes) -> None:
@@ -107,10 +110,10 @@ def _draw_free_energy(simulation: Simulation, ax: Axes) -> None:
 
 
 def _draw_term(simulation: Simulation, term: str, ax: Axes) -> None:
-    for label, colour, traces in _traced(simulation):
+    for label, colour, traces in _in_nats(simulation):
         values = _binned(simulation, getattr(traces, term))
         ax.plot(simulation.curve_steps, values, colour, label=label)
-    _finish(ax, "step", "nats, for free-energy agents", simulation.switch)
+    _finish(ax, "step", "nats", simulation.switch)
 
 
 def draw_sweep(results: Sequence[Performance], setting: str, ax: Axes) -> None:
@@ -157,6 +160,7 @@ def _page(simulation: Simulation) -> Page:
             _draw_free_energy,
             simulation,
         )
+    if _in_nats(simulation):
         for term in ("epistemic", "pragmatic"):
             chart(f"The chosen arm's {term} term", _draw_term, simulation, term)
     best = min(simulation.results, key=lambda result: result.regret)
