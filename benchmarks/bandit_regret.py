@@ -117,8 +117,10 @@ def compared(found, name):
 
 
 def table(cases, single=None):
-    """A table of (label, world, delay) cases. `single` names one baseline each from USUAL and WIDE;
-    if it is empty, they are found here."""
+    """A table of (label, world, delay) cases.
+
+    `single` names one baseline each from USUAL and WIDE. An empty list is filled with the best.
+    """
     tuned = [tuning(world, WIDE, delay) for _, world, delay in cases]
     if single == []:
         for group in (USUAL, WIDE):
@@ -140,7 +142,7 @@ def table(cases, single=None):
     last += [f"{ours / others[1]:.2f}", f"{others[2]:.1f}", f"{others[3]:.1f}"]
     rows.append(["**Geometric mean**", f"{ours:.1f}", *last])
     notes = [
-        f"{1 - ours / other:.0%} below the best single {group} setting (`{name}`)"
+        f"{1 - ours / other:.0%} below the single {group} setting (`{name}`)"
         for group, name, other in zip(("usual", "wide"), single, others[2:], strict=True)
     ]
     text = markdown([*header, "Single, usual", "Single, wide"], rows)

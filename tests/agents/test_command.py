@@ -71,6 +71,8 @@ def test_a_table_of_tickets_can_be_sent_twice(cli, state, tmp_path):
     log.write_text("arm\tticket\treward\n" + "".join(f"{line}\t1\n" for line in lines))
     counts = [cli("bandit", "observe", state, "--from", log, "--json").json for _ in range(2)]
     assert [(each["counted"], each["ignored"]) for each in counts] == [(9, 0), (0, 9)]
+    log.write_text(log.read_text().replace("ticket", "ticket_id"))
+    assert "no column 'ticket'" in cli("bandit", "observe", state, "--from", log).err
 
 
 def test_names_are_text_in_a_report(cli, tmp_path):

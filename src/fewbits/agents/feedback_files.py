@@ -1,6 +1,7 @@
 """Feedback from a table or a command line, where an arm's name may be spelled another way."""
 
 import contextlib
+import unicodedata
 from typing import Any
 
 from fewbits.agents.bandit import Bandit
@@ -27,7 +28,7 @@ def find_arm(value: Any, bandit: Bandit) -> Any:
 def _meaning(name: Any) -> object:
     with contextlib.suppress(ValueError):
         return float(str(name))
-    return str(name).strip().casefold()
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def feedback_rows(table: Table, bandit: Bandit) -> list[tuple[Any, ...]]:
@@ -39,5 +40,7 @@ def feedback_rows(table: Table, bandit: Bandit) -> list[tuple[Any, ...]]:
         )
     found = {name: find_arm(name, bandit) for name in dict.fromkeys(named)}
     columns = [[found[name] for name in named], table["reward"].to_list()]
-    columns += [table[name].to_list() for name in table.columns if name.casefold() == "ticket"]
+    # A near miss such as "ticket_id" is refused: passing over it would count repeats twice.
+    if any("ticket" in name.casefold() for name in table.columns):
+        columns.append(table["ticket"].to_list())
     return list(zip(*columns, strict=True))

@@ -141,9 +141,9 @@ def _page(simulation: Simulation) -> Page:
     facts = [counted(simulation.arms, "arm"), counted(simulation.steps, "step")]
     facts += [f"a switch at step {simulation.switch:,}"] * bool(simulation.switch)
     facts += [f"feedback {counted(simulation.delay, 'step')} late"] * bool(simulation.delay)
+    means = f"Means of {simulation.runs:,} runs on shared rewards, ± their 95% margins"
     blocks: list[Block] = [
-        f"{', '.join(facts)}. Means of {counted(simulation.runs, 'run')} on shared rewards, ± "
-        "their 95% margins.",
+        f"{', '.join(facts)}. {means if simulation.runs > 1 else 'One run'}.",
         _table(simulation),
     ]
 
