@@ -160,7 +160,7 @@ def test_every_file_layout_gives_the_same_bits(cli, tmp_path, monkeypatch):
     for name, arguments in {
         "x.npy": "x.npy --labels y.npy --groups all.csv:who",
         "layers[0]": "all.npz --labels y --groups who",
-        "all.csv": "all.csv --labels y --groups who --drop leak",
+        "all.csv": "all.csv --labels y --groups who --ignore leak",
     }.items():
         found = cli("probe", *arguments.split(), "--orders", 1, "--json").json
         assert found["probes"][name]["bits"] == pytest.approx(expected)

@@ -58,7 +58,7 @@ class _File:
 
 
 def read_probe_input(
-    paths: Sequence[Path], labels: str, groups: str | None, drop: Sequence[str], **options: Any
+    paths: Sequence[Path], labels: str, groups: str | None, ignore: Sequence[str], **options: Any
 ) -> ProbeInput:
     """Each table is a representation, as is each array, or each layer of layers × rows × features.
 
@@ -96,7 +96,7 @@ def read_probe_input(
         return opened(spec).take(names[0])
 
     label_values, group_values = variable(labels), variable(groups) if groups else None
-    for name in drop:
+    for name in ignore:
         named(name)
     features: dict[str, Any] = {}
     for file in sources:

@@ -18,7 +18,10 @@ def command(
             "--input", metavar="COLUMN", help="The column to group: a name, or a number from 1."
         ),
     ],
-    target: Annotated[str, Option(metavar="COLUMN", help="The column to keep information about.")],
+    target: Annotated[
+        str,
+        Option("--target", "-t", metavar="COLUMN", help="The column to keep information about."),
+    ],
     clusters: Annotated[
         int | None,
         Option("--clusters", "-k", min=1, help="How many groups. [default: by held-out score]"),
@@ -31,6 +34,7 @@ def command(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
+    keep_case: options.KeepCase = False,
     as_json: options.Json = False,
     report: options.Report = None,
     force: options.Force = False,
@@ -43,7 +47,14 @@ def command(
     from fewbits.views.bottleneck.sketch import sketch
 
     with working("Grouping", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
-        table = read_table(file, header=header, sheet=sheet, encoding=encoding, decimal=decimal)
+        table = read_table(
+            file,
+            header=header,
+            sheet=sheet,
+            encoding=encoding,
+            decimal=decimal,
+            keep_case=keep_case,
+        )
         result = group_column(
             table, input_name, target, k=clusters, bins=bins or None, rng=seed, **work._asdict()
         )

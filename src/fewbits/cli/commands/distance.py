@@ -12,7 +12,7 @@ from fewbits.core.text import counted
 
 
 def command(
-    files: Annotated[list[Path], Argument(metavar="FILES...", help="Two or more files.")],
+    files: Annotated[list[Path], Argument(help="Two or more files.")],
     model: archives.Model = "mix",
     as_json: options.Json = False,
     report: options.Report = None,

@@ -18,8 +18,8 @@ def command(
     groups: Annotated[
         str | None, Option("--groups", help="Each row's subject, named as the labels are.")
     ] = None,
-    drop: Annotated[
-        list[str] | None, Option("--drop", help="A column or array that is not a feature.")
+    ignore: Annotated[
+        list[str] | None, Option("--ignore", help="A column or array that is not a feature.")
     ] = None,
     orders: Annotated[int, Option("--orders", min=1, help="Orders of the rows to average.")] = 5,
     control: Annotated[bool, Option(help="Also code shuffled labels.")] = True,
@@ -44,7 +44,7 @@ def command(
             files,
             labels,
             groups,
-            drop or (),
+            ignore or (),
             header=header,
             sheet=sheet,
             encoding=encoding,
