@@ -5,11 +5,11 @@ import socket
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
 from distributed import LocalCluster
 
 from fewbits.cli.work import working
+from fewbits.compression.mix.codec import Mix
 from fewbits.core.parallel import ordered_map
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -52,9 +52,10 @@ def test_results_equal_the_single_thread_ones(cli, address, files, line):
     assert cli(*arguments, "--json", "--scheduler", address).json == alone
 
 
-def test_archives_are_the_same_bytes(cli, address, tmp_path):
-    # Noise is stored and zeros are quick, so that two blocks take little time.
-    content = np.random.default_rng(0).bytes(2**24) + bytes(50_000)
+def test_archives_are_the_same_bytes(cli, address, tmp_path, monkeypatch):
+    # Blocks are cut where the command runs, so small ones need no change in the workers.
+    monkeypatch.setattr(Mix, "block_size", 2000)
+    content = (EXAMPLES / "penguins.csv").read_bytes()
     source, near, far, back = (tmp_path / name for name in ("source", "near", "far", "back"))
     source.write_bytes(content)
     assert cli("compress", source, "-o", near, "--jobs", 1).status == 0

@@ -41,6 +41,23 @@ LONG = "0110100110010110100101100110100"
         ("id,t,s\nb,10,x\na,1,y\nb,9,z", {"by": "ID", "sort_by": "t"}, [["z", "x"], ["y"]]),
         ("id,t1,t2,t3\np,a,b,\nq,b,,a", {"wide": True}, [["a", "b"], ["b", None, "a"]]),
         ("a,b\nb,a,a,b\na", {"wide": True}, [list("ab"), list("baab"), ["a"]]),
+        ("acgTN\nGGTA", {}, [[*"ACGT", None], list("GGTA")]),
+        ("# trial 3\n0110", {}, [list("0110")]),
+        ("state\n" + "rest\nwalk\n" * 6 + "rest", {}, [["rest", "walk"] * 6 + ["rest"]]),
+        ("c\nb\na", {"header": True}, [["b", "a"]]),
+        ("[[1, 0, 1], [2, 1]]", {}, [[1, 0, 1], [2, 1]]),
+        ("[2 0 1\n 1 0]", {}, [[2, 0, 1, 1, 0]]),
+        ("a,b,,a,NA,b,a,b", {}, [["a", "b", None, "a", None, "b", "a", "b"]]),
+        ("a b a\nb a\na a b b", {}, [list("aba"), list("ba"), list("aabb")]),
+        ("a b a\nb a\na a b b", {"wide": True}, [list("aba"), list("ba"), list("aabb")]),
+        ("0.1 0.7\n0.2\n0.3 0.4 0.6", {"events": 0.5}, [[1, 1], [1], [2, 1]]),
+        ("0,1,1,0", {"format": "table"}, [[0, 1, 1, 0]]),
+        ("-1.000000000000000000e+00\n-3.000000000000000000e+00", {}, [[-1, -3]]),
+        ("2024-01-01 10:00\n2024-01-03 09:00", {"events": 86400}, [[1, 0, 1]]),
+        ("t,s\n59:10,a\n9:05,b\n100:00,c", {"sort_by": "t", "column": "s"}, [list("bac")]),
+        ("id,sex,t1,t2,t3\n1,1,2,1,1\n2,2,1,1,2", {"wide": True}, [[2, 1, 1], [1, 1, 2]]),
+        ("id,s\n1,a\nid,s\n2,b", {"column": "s"}, [["a", "b"]]),
+        (">a\n  1 acgt ac\n  7 g", {}, [list("ACGTACG")]),
         ("g,x,y\na,a,b\nb,b,b", {"wide": True, "column": "x:y"}, [list("ab"), list("bb")]),
     ],
 )
@@ -72,6 +89,22 @@ def test_binary_files(read, tmp_path):
         ("a,b\nx,1\ny,\n", {"column": "a", "by": "b"}, "row 2 has no b"),
         ("a,b\nx,1\ny,2\n", {"column": "b", "sort_by": "a"}, "cannot sort"),
         ("abc", {"bins": 2}, "only numbers"),
+        ("".join(f"{99 - n}.5\n" for n in range(30)), {"bins": 2}, "--events"),
+        ("".join(f"{n % 15}.{n}1\n" for n in range(45)), {"bins": 2}, "--events"),
+        ("03/01/2024\n03/02/2024\n", {"events": 86400}, "day or the month"),
+        ("00:10\n00:50\n", {"events": 1}, "minutes or hours"),
+        ("".join(f"{n} {'ab'[n % 2]}\n" for n in range(9)), {}, "--column"),
+        (
+            ",".join(f"mouse{n}" for n in range(9))
+            + "".join("\n" + ",".join("abcabcabcab"[n % 3 :][:9]) for n in [0, 1, 2, 0, 0]).replace(
+                "a,b,c\n", "b,b,c\n", 1
+            ),
+            {},
+            "--wide",
+        ),
+        ("a,b,c\n1,x,2\n2,y,3\n3,x", {"column": "b"}, "cut short"),
+        (">a\nACGT>b\nAC\n", {}, "middle of a line"),
+        (b"BZh91AY", {}, "bzip2"),
     ],
 )
 def test_faults_are_named(read, content, options, cause):

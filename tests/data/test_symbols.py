@@ -24,6 +24,7 @@ from fewbits import FewbitsError, as_symbols
         np.array([[2.0], [1.0], [2.0]]),
         pd.Series(list("bab"), dtype="category"),
         pl.Series(list("bab")),
+        pl.Series([2**60, 2**60 + 1, None, 2**60]),
     ],
     ids=repr,
 )
@@ -82,5 +83,7 @@ def test_ordinal_patterns():
 def test_events():
     assert fewbits.bin_events([0.3, 0.1, 0.35], 0.1).to_lists() == [[1, 0, 2]]
     assert fewbits.bin_events([[1], []], 1, start=0, stop=3).to_lists() == [[0, 1, 0], [0, 0, 0]]
+    assert fewbits.bin_events(np.array([0, 2500], "M8[ms]"), 1).to_lists() == [[1, 0, 1]]
+    assert fewbits.bin_events(np.arange(90, dtype=np.float32) / 10, 0.1).alphabet == (1,)
     with pytest.raises(FewbitsError, match="widen"):
         fewbits.bin_events([0, 1e9], 1e-9)

@@ -69,7 +69,7 @@ def test_layouts(read, text):
         (["0", "1-5", "6+"], ["0", "1-5", "6+"]),
         (["01", "1", "001"], ["01", "1", "001"]),
         (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),
-        (["Aa", "AA", "None", "Na"], ["Aa", "AA", "None", "Na"]),
+        (["Aa", "AA", "None", "CM7", "Cm7"], ["Aa", "AA", "None", "CM7", "Cm7"]),
     ],
 )
 def test_spellings(read, cells, values):
@@ -93,7 +93,9 @@ def test_headers_are_found_or_named(read):
     assert read("a  b\n1  2\n3 4\n", "t.dat") == {"a": [1, 3], "b": [2, 4]}
 
 
-@pytest.mark.parametrize("top", ["state", "Log\n\nstate", "sep=,\nstate", "state\n"])
+@pytest.mark.parametrize(
+    "top", ["state", "Log\n\nstate", "sep=,\nstate", "A log\nstate", "state\n"]
+)
 @pytest.mark.parametrize("ending", ["", ","])
 def test_a_lone_column_of_labels(read, top, ending):
     labels = ["rest", "walk"] * 6

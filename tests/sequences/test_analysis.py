@@ -70,3 +70,24 @@ def test_relabelling_changes_no_figure(worked):
     assert one.entropy_rate.to_dict() == other.entropy_rate.to_dict()
     assert one.control.to_dict() == other.control.to_dict()
     assert one.machine.bits == other.machine.bits
+
+
+def test_short_unlike_sequences_invent_no_memory_but_real_memory_shows():
+    rng = np.random.default_rng(0)
+    coins = [rng.random(10) < p for p in rng.beta(3, 3, 2000)]
+    dice = [rng.choice(6, 40, p=rng.dirichlet([3] * 6)) for _ in range(400)]
+    for x in (coins, dice, [[0] * 100, [1] * 100]):
+        found = fewbits.analyze(x)
+        assert found.order == 0 and "shows no memory" in found.conclusion
+    assert fewbits.analyze(sources.sticky(20_000, 0.05, rng=0).reshape(-1, 20)).order == 1
+
+
+@pytest.mark.parametrize("cycle", [[0] * 40 + [1], list(range(6))])
+def test_cycles_have_memory_and_a_supported_machine(cycle):
+    found = fewbits.analyze(cycle * 100)
+    assert found.entropy_rate.value < 0.001 and not found.conclusion.startswith("No memory")
+    assert (len(found.machine.states), found.machine.caveat) == (len(cycle), None)
+
+
+def test_a_change_for_good_supports_no_machine():
+    assert "not stationary" in fewbits.analyze([0] * 500 + [1] * 500).machine.caveat

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,8 @@ distributions = st.integers(0, 10**6).map(
 
 
 def test_closed_forms():
+    shares = [pd.Series(list(x)).value_counts(normalize=True) for x in ("aaab", "abbb")]
+    assert fewbits.kl_divergence(*shares) == pytest.approx(math.log2(3) / 2)
     assert fewbits.surprisal([0.25, 1, 0]).tolist() == [2, 0, math.inf]
     assert fewbits.entropy(probabilities=[0.5, 0.25, 0.25, 0]) == 1.5
     assert fewbits.entropy("aabb", unit="nats") == pytest.approx(math.log(2))

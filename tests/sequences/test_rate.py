@@ -48,3 +48,10 @@ def test_it_beats_every_plugin_and_lempel_ziv(n):
             errors.append(np.abs(np.array([fewbits.entropy_rate(x).value, *rivals]) - truth))
     ours, *others = np.log(np.maximum(errors, 0.001)).mean(axis=0)
     assert ours < min(others)
+
+
+@pytest.mark.parametrize(("n", "size"), [(100, 50), (300, 256), (2000, 1000)])
+def test_undersampled_alphabets_are_covered(n, size):
+    rates = [fewbits.entropy_rate(sources.iid(n, size, rng=seed)) for seed in range(15)]
+    assert sum(rate.interval[0] <= np.log2(size) <= rate.interval[1] for rate in rates) >= 14
+    assert np.mean([rate.value for rate in rates]) == pytest.approx(np.log2(size), abs=0.2)

@@ -43,8 +43,8 @@ def test_prediction_is_the_ratio_of_code_lengths(x, ending, depth):
     tree = fit(ending)
     expected = {s: 2 ** (tree.bits - fit([*ending, s]).bits) for s in range(3)}
     assert tree.predict(ending) == pytest.approx(expected, rel=1e-5)
-    if ending:
-        assert tree.predict() == tree.predict(ending)
+    assert tree.predict() == tree.predict(ending)
+    assert fit([*ending, None]).predict() == tree.predict([])
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ def working(
 
     if report:
         refuse_overwrite(report, force=force)
+        if report.is_file() and report.suffix.lower() not in (".html", ".htm"):
+            raise FewbitsError(f"a report replaces only an .html file, and {report} may be data")
     notice = functools.cache(
         lambda: say("compiling kernels for this machine; later runs skip this")
     )

@@ -38,7 +38,7 @@ def typed_column(cells: list[str], dialect: Dialect) -> Column:
     if (column := _numbers(numbered, dialect.decimal)) is not None:
         return column
     if dates := parse_dates(texts):
-        return Column("date", spread(numbered, dates))
+        return Column("date", spread(numbered, dates[0]), doubt=dates[1])
     return label_column(numbered if dialect.keep_case else _merge_spellings(numbered))
 
 
@@ -111,12 +111,13 @@ def _numbers(numbered: Numbered, decimal: str | None) -> Column | None:
 
 
 def _merge_spellings(numbered: Numbered) -> Numbered:
-    """Make "Rest", "rest", "REST" and "rest." one label. Short ones, such as "Aa", stay apart."""
+    """Make "Rest", "rest", "REST" and "rest." one label. Codes, as "Aa" or "Cm7", stay apart."""
     texts = cast(tuple[str, ...], numbered.labels)
     spellings = collections.defaultdict(list)
     for code, text in enumerate(texts):
         word = unicodedata.normalize("NFKC", text).removesuffix(".")
-        if len(word) > 2 and word in (word.lower(), word.upper(), word.capitalize(), word.title()):
+        plain = len(word) > 2 and not any(map(str.isdigit, word))
+        if plain and word in (word.lower(), word.upper(), word.capitalize(), word.title()):
             spellings[word.casefold()].append(code)
     alike = [codes for codes in spellings.values() if len(codes) > 1]
     if not alike:

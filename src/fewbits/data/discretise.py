@@ -7,6 +7,7 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.types import Array
+from fewbits.data.columns import as_column
 from fewbits.data.labels import number, relabel
 from fewbits.data.symbols import Symbols, assemble, concatenate
 
@@ -67,14 +68,19 @@ def bin_events(
 ) -> Symbols:
     """Count the events in each bin of `width`, for one train of event times or many.
 
+    Dates and durations count in seconds.
+
     A train runs from `start` up to `stop`; by default, from its first event's bin to its last's.
     """
     values, lengths = real_series(times)
     if not 0 < width < math.inf:
         raise FewbitsError(f"the bin width must be a positive number, not {width!r}")
+    if not all(math.isfinite(bound or 0) for bound in (start, stop)):
+        raise FewbitsError("start and stop must be finite")
     places = (values - (start or 0.0)) / width
     # An event on an edge belongs to the later bin, even if division rounds it down.
-    places = np.floor(places + 8 * np.spacing(np.abs(values) / width))
+    single = getattr(concatenate(times)[0], "dtype", None) == np.float32
+    places = np.floor(places + (2**-24 if single else 2**-50) * np.abs(values) / width)
     end = None if stop is None else math.ceil(round((stop - (start or 0.0)) / width, 9))
     spans = []
     for train in np.split(places, np.cumsum(lengths)[:-1]):
@@ -92,6 +98,8 @@ def bin_events(
 def real_series(x: Any) -> tuple[Array, Array]:
     """One series of numbers or many, end to end with NaN at the gaps, and their lengths."""
     values, lengths = concatenate(x)
+    if isinstance(values, np.ndarray) and values.dtype.kind in "Mm":
+        values = as_column(values).values
     try:
         numbers = np.array(values, float, ndmin=1)
     except (TypeError, ValueError) as error:

@@ -56,7 +56,11 @@ def flat(values: Any) -> Array | list[Any] | str:
     if hasattr(values, "__array__"):
         if len(getattr(values, "columns", ())) > 1:
             raise FewbitsError("pass one column of the table, or .to_numpy() for a sequence a row")
-        return flat(np.asarray(values))
+        array = np.asarray(values)
+        # Integers with gaps arrive as floats, which would merge the largest of them.
+        if array.dtype.kind == "f" and hasattr(values, "to_list") and (abs(array) >= 2**53).any():
+            return list(values.to_list())
+        return flat(array)
     if not isinstance(values, Iterable) or isinstance(values, Mapping | Set):
         raise FewbitsError(f"expected a string, list or array, not {type(values).__name__}")
     return list(values)

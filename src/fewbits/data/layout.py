@@ -76,11 +76,21 @@ def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> La
                 first = index
             break
     after = [index for index in used if index > first]
-    if after and has_words(rows[after[0]]) and filled(rows[after[0]]) > filled(rows[first]):
-        first = after.pop(0)  # the row above names groups of columns
+    if after:
+        top, second = rows[first], rows[after[0]]
+        names_groups = has_words(second) and filled(second) > filled(top)
+        lone_title = usual == 1 and " " in top[0]
+        if names_groups or (
+            lone_title and (has_words(second) or _unlike_body([top, second], body))
+        ):
+            first = after.pop(0)
     if header is None:
-        below = [rows[index] for index in after]
+        # Files that were joined repeat their header.
+        below = [rows[index] for index in after if width == 1 or rows[index] != rows[first]]
         header = has_words(rows[first]) or _names_columns(rows[first], below, measured)
+        if ragged and not has_words(rows[first]) and not all(map(str.isdecimal, rows[first])):
+            # Any step may hold any label, so a header shares none with the rows below.
+            header = header and set(rows[first]).isdisjoint(c for row in below for c in row if c)
     if not header:
         return Layout(None, first, width)
     names = [rows[first][0].lstrip("# ") or rows[first][0], *rows[first][1:]]

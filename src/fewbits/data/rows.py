@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,17 +16,20 @@ from fewbits.data.layout import Row, filled
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
 _SAMPLE_LINES = 300
+# A sheet of one column with more rows than this holds data.
+_MOST_NOTES = 20
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NO_SEPARATOR = "\x1e"
 
 
-def delimited_rows(text: str, *, spaces: bool) -> tuple[Iterator[Row], str]:
+def delimited_rows(text: str, *, spaces: bool, ragged: bool) -> tuple[Iterator[Row], str]:
     """The rows of a delimited text, and its separator ("" for one column).
 
-    `spaces` allows columns that are separated by spaces alone.
+    `spaces` allows columns that are separated by spaces alone. `ragged` rows are never one column.
     """
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
     separator = declared[1] if declared else find_separator(text, spaces=spaces)
+    separator = separator or " " * ragged
     text = text[declared.end() :] if declared else text
     # A StringIO of the whole text would take four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
@@ -54,14 +58,19 @@ def workbook_rows(data: bytes, sheet: str | None) -> tuple[Iterator[Row], str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = workbook.sheet_names
         wanted = [name for name in names if sheet is None or name.casefold() == sheet.casefold()]
         sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in wanted}
     except CalamineError as error:
         raise FewbitsError(f"cannot read the workbook: {error}") from error
     grids = {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items()}
-    tables = [name for name, rows in grids.items() if sum(filled(row) > 1 for row in rows) > 1]
+    tables = [
+        name
+        for name, rows in grids.items()
+        if len(rows) > _MOST_NOTES or sum(filled(row) > 1 for row in rows) > 1
+    ]
     chosen = tables or [name for name, rows in grids.items() if rows] or wanted[:1]
     if len(chosen) != 1:
         raise FewbitsError(f"choose a sheet with --sheet: {', '.join(chosen or names)}")
@@ -83,7 +92,7 @@ def _checked(reader: Any) -> Iterator[Row]:
         yield from reader
     except csv.Error as error:
         raise FewbitsError(
-            f"cannot read the table at line {reader.line_num:,} ({error}); look for a stray quote"
+            f"cannot read the table at line {reader.line_num:,} ({error}); is there a stray quote?"
         ) from error
 
 

@@ -9,14 +9,16 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.files import PathLike
 from fewbits.core.types import Array
-from fewbits.data import discretise, text_formats
+from fewbits.data import discretise
 from fewbits.data.arrays import NPY_MAGIC, parse_arrays
 from fewbits.data.bytes_in import decode_text, read_bytes, suffix_of
+from fewbits.data.cells import Dialect
 from fewbits.data.labels import Numbered, number
+from fewbits.data.records import as_records, parse_records
 from fewbits.data.symbols import Symbols, assemble, concatenate, discrete
 from fewbits.data.table_files import PARQUET_MAGIC, parse_table
 from fewbits.data.table_sequences import sequences_in
-from fewbits.data.text_formats import Found
+from fewbits.data.text_formats import Found, guess_format, parse_text
 
 FORMATS = ("fasta", "fastq", "characters", "words", "lines", "sequences", "bytes", "npy", "table")
 
@@ -24,6 +26,14 @@ _SUFFIXES = {
     **dict.fromkeys((".fa", ".fasta", ".fna", ".faa", ".fq", ".fastq"), "fasta"),
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"), "table"),
     **dict.fromkeys((".npy", ".npz"), "npy"),
+}
+_CONTAINERS = {
+    b"BZh": "a bzip2 file",
+    b"\xfd7zXZ": "an xz file",
+    b"\x28\xb5\x2f\xfd": "a Zstandard file",
+    b"PK\x03\x04": "a zip file",
+    b"MATLAB": "a MATLAB file",
+    b"\x89HDF": "an HDF5 file",
 }
 _BINNINGS: dict[str, tuple[Callable[[Any, int], Symbols], str]] = {
     "quantile": (discretise.quantile_bins, "in {} quantile bins"),
@@ -66,14 +76,17 @@ def read_symbols(
         if format not in (None, "table"):
             raise FewbitsError(f"--column, --by, --sort-by and --wide need a table, not {format}")
         format = "table"
-    format = one_of("the format", format, FORMATS) if format else _format_of(data, path)
+    if one_of("binning", binning, _BINNINGS) != "quantile" and bins is None:
+        raise FewbitsError("--binning needs --bins")
+    format = one_of("the format", format, FORMATS) if format else _format_of(data, path, encoding)
     source = f"{path} as"
     if format not in ("bytes", "npy", "table"):
         text = decode_text(data, encoding)[0].replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise FewbitsError(f"{path} is empty")
         if not format:
-            format = "fasta" if text_formats.is_records(text) else text_formats.guess_format(text)
+            records = as_records(text)
+            format, text = ("fasta", records) if records else guess_format(text)
     if format == "bytes":
         found = Found(number(np.frombuffer(data, np.uint8)), [len(data)], "bytes")
     elif format == "npy":
@@ -92,9 +105,9 @@ def read_symbols(
         found = sequences_in(table, column=column, by=by, sort_by=sort_by, wide=wide)
         source = f"{table.reading};"
     elif format in ("fasta", "fastq"):
-        found = text_formats.parse_records(text)
+        found = parse_records(text)
     else:
-        found = text_formats.parse_text(text, format, decimal=decimal, keep_case=keep_case)
+        found = parse_text(text, format, header, Dialect(decimal, keep_case))
     symbols, binned = _symbols(found, bins, binning, events)
     reading = f"{source} {found.how}{binned}"
     if len(symbols) == 0:
@@ -102,11 +115,17 @@ def read_symbols(
     return dataclasses.replace(symbols, names=found.names, reading=reading)
 
 
-def _format_of(data: bytes, path: PathLike) -> str:
+def _format_of(data: bytes, path: PathLike, encoding: str | None) -> str:
     """The format that the file's name or first bytes give, or "" for some kind of text."""
     if data.startswith((NPY_MAGIC, PARQUET_MAGIC)):
         return "npy" if data.startswith(NPY_MAGIC) else "table"
-    binary = b"\0" in data[:4096] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if data.startswith(b"PK") and b"xl/workbook" in data:
+        return "table"
+    for magic, container in _CONTAINERS.items():
+        if data.startswith(magic) and suffix_of(path) not in _SUFFIXES:
+            raise FewbitsError(f"{path} is {container}; unpack or export it, or use --format bytes")
+    wide_text = encoding or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    binary = b"\0" in data[:4096] and not wide_text
     return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")
 
 
@@ -131,24 +150,31 @@ def _symbols(
         return assemble(values, lengths), ""
     if events is None and _rises(values, lengths):
         raise FewbitsError(
-            "the numbers rise from first to last, as event times do, and would look predictable "
-            "however they were binned; count them with --events WIDTH (bin_events)"
+            "the numbers run in order, as event times do, and would look predictable however they "
+            "were binned; count them with --events WIDTH (bin_events), and --by for several trains"
         )
     if bins is None and events is None:
         return assemble(discrete(number(values)), lengths), ""
     series = np.split(values, np.cumsum(lengths)[:-1])
     if events is not None:
+        if found.doubt:
+            raise FewbitsError(found.doubt)
         return discretise.bin_events(series, events), f", counted in bins of width {events:g}"
-    cut, phrase = _BINNINGS[one_of("binning", binning, _BINNINGS)]
+    cut, phrase = _BINNINGS[binning]
     return cut(series, bins or 0), f", {phrase.format(bins)}"
 
 
 def _rises(values: Array, lengths: Array) -> bool:
-    """Whether every sequence rises, but for a few ties."""
+    """Whether the numbers nearly always rise, or fall, to values not met before."""
     present = values == values
     sequence = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[present]
     values = values[present]
     within = sequence[1:] == sequence[:-1]
-    if within.sum() < 2 or (values[1:] < values[:-1])[within].any():
-        return False
-    return bool((values[1:] > values[:-1])[within].mean() >= 0.9)
+    up, down = (
+        steps[within].sum() for steps in (values[1:] > values[:-1], values[1:] < values[:-1])
+    )
+    # A short sequence may well fall by chance, and a cycle of labels rises most of the time.
+    if up == within.sum() >= 2:
+        return True
+    ordered = within.sum() >= 20 and max(up, down) >= 0.85 * within.sum()
+    return bool(ordered and len(np.unique(values)) > len(values) / 2)

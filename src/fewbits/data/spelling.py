@@ -29,7 +29,8 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
-_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d\d?:\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
 _DAYS = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
@@ -68,25 +69,32 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def parse_dates(texts: Sequence[str]) -> list[float] | None:
-    """Seconds since 1970 for dates or times of day, if that is what all the texts are."""
-    if not all(map(_DATE_START.match, texts)):
+def is_date(text: str) -> bool:
+    """Whether the whole text is a date or a time."""
+    return parse_dates([text]) is not None
+
+
+def parse_dates(texts: Sequence[str]) -> tuple[list[float], str] | None:
+    """Seconds since 1970, if all the texts are dates or times, and any doubt about them."""
+    if not texts or not all(map(_DATE_START.match, texts)):
         return None
     with contextlib.suppress(ValueError):
-        return [seconds(datetime.datetime.fromisoformat(text)) for text in texts]
+        return [seconds(datetime.datetime.fromisoformat(text)) for text in texts], ""
+    if all(map(_CLOCK.fullmatch, texts)):
+        fields = [[*map(float, text.split(":")), 0][:3] for text in texts]
+        doubt = f"{texts[0]} could be minutes or hours; save times as hours:minutes:seconds"
+        return (np.array(fields) @ [3600, 60, 1]).tolist(), doubt * (texts[0].count(":") == 1)
     readings = []
     for day in [*_DAYS, ""]:
         with contextlib.suppress(ValueError):
             layouts = [(day + time).strip() for time in _TIMES]
             readings.append([_parse_date(text, layouts) for text in texts])
-    # Only the order of dates is ever used.
-    orders = [np.argsort(reading, kind="stable") for reading in readings]
-    if any(not np.array_equal(order, orders[0]) for order in orders):
-        raise FewbitsError(
-            f"dates such as {texts[0]} could have the day or the month first; "
-            "save them as year-month-day"
-        )
-    return readings[0] if readings else None
+    doubt = f"dates such as {texts[0]} could have the day or the month first; save them year first"
+    if len({np.argsort(reading, kind="stable").tobytes() for reading in readings}) > 1:
+        raise FewbitsError(doubt)
+    return (
+        (readings[0], doubt * any(each != readings[0] for each in readings)) if readings else None
+    )
 
 
 def _parse_date(text: str, layouts: list[str]) -> float:

@@ -75,7 +75,9 @@ def parse_table(
     else:
         text, encoding = decode_text(data, encoding)
         del data
-        rows, separator = delimited_rows(text, spaces=suffix_of(path) not in (".csv", ".tsv"))
+        rows, separator = delimited_rows(
+            text, spaces=suffix_of(path) not in (".csv", ".tsv"), ragged=ragged
+        )
         del text
         kind = f"{SEPARATORS.get(separator, separator)}-separated " if separator else ""
         notes = [f"{kind}{encoding} text"]
@@ -85,16 +87,17 @@ def parse_table(
     if not head:
         raise FewbitsError(f"{path} is empty")
     names, start, width = find_layout(head, header=header, ragged=ragged)
-    body = _Body(width, ragged, first_row=start + 1)
+    body = _Body(width, names, ragged, first_row=start + 1)
     body.read(itertools.chain(head[start:], rows))
     if not body.rows:
         raise FewbitsError(f"{path} has no data rows")
     sample = itertools.islice(itertools.chain.from_iterable(head[start:]), 2000)
     decimal = decimal or decimal_mark(map(str.strip, sample)) or ("." if separator == "," else None)
-    columns = _Columns(body.named(names), Dialect(decimal, keep_case))
+    columns = _Columns(body.named(), Dialect(decimal, keep_case))
     notes += ["decimal commas"] * (decimal == ",") + ["no header"] * (names is None)
     skipped = sum(map(any, head[:start])) - (names is not None) + body.skipped
     notes += [f"{counted(skipped, 'row')} of titles or notes skipped"] * (skipped > 0)
+    notes += [f"{counted(body.blank, 'empty row')} skipped"] * (body.blank > 0)
     sizes = f"{counted(body.rows, 'row')} and {counted(len(columns), 'column')}"
     return Table(columns, f"{path} as {sizes} ({', '.join(notes)})")
 
@@ -102,10 +105,10 @@ def parse_table(
 class _Body:
     """Gathers the data rows into columns."""
 
-    def __init__(self, width: int, ragged: bool, first_row: int) -> None:
+    def __init__(self, width: int, names: Row | None, ragged: bool, first_row: int) -> None:
         self.columns: list[list[str]] = [[] for _ in range(width)]
-        self.rows = self.skipped = 0
-        self._ragged, self._row_number = ragged, first_row
+        self.rows = self.skipped = self.blank = 0
+        self._names, self._ragged, self._row_number = names, ragged, first_row
 
     def read(self, rows: Iterator[Row]) -> None:
         held: list[Row] = []
@@ -117,12 +120,16 @@ class _Body:
             self._add(held[:ready])
             held = held[ready : end + 1]
         kept = len(held) - footer_length(held, len(self.columns), ragged=self._ragged)
+        sizes = [len(row) for row in held[:kept] if row]
+        if len(sizes) > 2 and sizes[-1] < min(sizes[:-1]) and not self._ragged:
+            raise FewbitsError("the last row has fewer cells than the others; is it cut short?")
         self._add(held[:kept])
         self.skipped += sum(map(any, held[kept:]))
 
     def _add(self, rows: list[Row]) -> None:
         first, self._row_number = self._row_number, self._row_number + len(rows)
-        if set(map(len, rows)) != {len(self.columns)} or not all(map(any, rows)):
+        regular = set(map(len, rows)) == {len(self.columns)} and all(map(any, rows))
+        if not regular or self._names in rows:
             rows = [row for at, row in enumerate(rows, first) if self._is_data(row, at)]
             rows = [(row + [""] * len(self.columns))[: len(self.columns)] for row in rows]
         if rows:
@@ -136,8 +143,11 @@ class _Body:
         width = len(self.columns)
         if not filled(row):
             # In a lone column, an empty cell is a gap, though a blank line is not.
-            return width == 1 and row == [""]
-        if is_comment(row) and len(row) != width:
+            gap = width == 1 and row == [""]
+            self.blank += not gap
+            return gap
+        # Files that were joined repeat their header.
+        if (is_comment(row) and len(row) != width) or row == self._names:
             self.skipped += 1
             return False
         if self._ragged:
@@ -146,15 +156,15 @@ class _Body:
         elif filled(row[width:]):
             raise FewbitsError(
                 f"row {row_number:,} has {len(row)} cells where the others have {width}; "
-                "quote any cell that holds the separator"
+                "quote any cell that holds the separator, or use --wide for a sequence a row"
             )
         return True
 
-    def named(self, names: Row | None) -> dict[str, list[str]]:
+    def named(self) -> dict[str, list[str]]:
         """The columns by unique name, without those that have neither a name nor a value."""
         columns: dict[str, list[str]] = {}
         for place, (batches, given) in enumerate(
-            itertools.zip_longest(self.columns, names or ()), 1
+            itertools.zip_longest(self.columns, self._names or ()), 1
         ):
             if given or any(batch.replace(_JOINT, "").strip() for batch in batches):
                 name = given or f"column_{place}"

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import re
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from fewbits.data.tables import Column, Table
 from fewbits.data.text_formats import Found
 
 _FEWEST_WIDE = 8
+_STEP_NAME = re.compile(
+    r"(?i)(t|time|step|day|week|month|year|wave|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"[._ -]?\d+"
+)
 
 
 def sequences_in(
@@ -27,7 +32,10 @@ def sequences_in(
             )
         return _along_rows(table, _span(table, column) if column else _steps(table, names), by)
     if column is None:
-        if not keys and len(names) >= _FEWEST_WIDE and _share_labels(table, names[1:]):
+        timed = sum(bool(_STEP_NAME.fullmatch(name)) for name in names) >= _FEWEST_WIDE
+        if not keys and (
+            len(table) == 1 < len(names) or (timed and _share_labels(table, names[1:]))
+        ):
             return _along_rows(table, _steps(table, names), None)
         if not names or not all(_same_sequence(table[names[0]], table[name]) for name in names[1:]):
             listed = ", ".join(list(table.columns)[:30])
@@ -51,7 +59,8 @@ def _down_column(table: Table, name: str, by: str | None, sort_by: str | None) -
         names = tuple(map(str, groups.levels))  # type: ignore[assignment]
         how += f", one sequence for each {table.find(by)}"
     values = column.values[order]
-    return Found(values if column.ordered else _labels(values, column.levels), lengths, how, names)
+    found = values if column.ordered else _labels(values, column.levels)
+    return Found(found, lengths, how, names, column.doubt)
 
 
 def _along_rows(table: Table, names: list[str], by: str | None) -> Found:
@@ -112,6 +121,9 @@ def _span(table: Table, columns: str | int) -> list[str]:
 
 def _steps(table: Table, names: list[str]) -> list[str]:
     """Leave out columns at either end that describe the row, such as its ID or its group."""
+    numbered = [place for place, name in enumerate(names) if re.search(r"\d", name)]
+    if len(names) / 2 < len(numbered) < len(names) and not names[-1].startswith("column_"):
+        return names[numbered[0] : numbered[-1] + 1]
     if len(names) < 3 or len(table) < 2:
         return names
     levels = {name: set(map(str, table[name].as_labels().levels)) for name in names}
@@ -143,4 +155,4 @@ def _share_labels(table: Table, names: list[str]) -> bool:
 def _same_sequence(first: Column, second: Column) -> bool:
     """Whether one column only renames the other's values."""
     one, other = (number(column.as_labels().values).codes for column in (first, second))
-    return np.array_equal(one, other)
+    return np.array_equal(one, other) and len(np.unique(one)) <= len(one) / 2

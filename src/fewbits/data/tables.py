@@ -21,12 +21,13 @@ class Column:
 
     Numbers and dates are ordered: `values` is float64 (for dates, seconds since 1970), with NaN
     where missing. Labels and booleans are not: `values` is int32 and indexes `levels`, with −1
-    where missing.
+    where missing. `doubt` says why the values' order is known but their spacing is not, if so.
     """
 
     kind: Kind
     values: Array
     levels: tuple[Hashable, ...] = ()
+    doubt: str = ""
 
     def __len__(self) -> int:
         return len(self.values)

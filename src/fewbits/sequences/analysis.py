@@ -21,6 +21,7 @@ from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.proofs import Proof, prove
 from fewbits.sequences.rate import EntropyRate, rate_of
 from fewbits.sequences.reconstruction import MAX_LABELS, reconstruct
+from fewbits.sequences.surrogates import null_values, shuffled
 from fewbits.sequences.trees import ContextTree, fit_tree, weigh, weigh_deep_enough
 from fewbits.sequences.two_part import two_part
 from fewbits.sequences.weighting import Weighting
@@ -28,6 +29,7 @@ from fewbits.sequences.weighting import Weighting
 _MACHINE_SEARCH = 10**6
 _FEW_SYMBOLS = 30
 _STAGES = 5
+_SHUFFLES = 9
 _ORDERS_LISTED = 4
 
 
@@ -36,8 +38,9 @@ class Analysis(Result):
     """What `analyze` found.
 
     `codes` are shortest first. `order`, `orders` and `entropy_rate` come from one model a sequence
-    if `per_sequence`, which is when that codes shorter than pooling them. `contexts` are the most
-    telling leaves of the pooled tree. `machine` is None for over 64 labels, or unlike sequences.
+    if `per_sequence`, which is when pooling them codes longer or invents memory. `contexts` are
+    the most telling leaves of the pooled tree. `machine` is None for over 64 labels, or unlike
+    sequences.
     """
 
     conclusion: str
@@ -85,6 +88,10 @@ class _Models(NamedTuple):
         return min(code.bits for code in self.codes)
 
     @property
+    def has_memory(self) -> bool:
+        return self.orders.order > 0 or self.tree_has_memory
+
+    @property
     def tree_has_memory(self) -> bool:
         memoryless = min(self.orders.bits_by_order[0], self.orders.uniform_bits)
         return self.tree.depth > 0 and self.weighting.bits < memoryless - 2 * MARGIN_BITS
@@ -119,11 +126,16 @@ def analyze(
         separate = _models(data, depth, separate=True)
         codes += separate.codes
         chosen = separate if separate.bits < min(pooled.bits, uniform) - MARGIN_BITS else pooled
+    control = shuffle_control(data, rng, executor)
+    suspect = len(data.lengths) > 1 and chosen.has_memory and not control.decisive
+    if suspect and _survives_shuffling(chosen.weighting, rng, executor):
+        chosen = _models(data, 0, separate=True)
+        codes += [code for code in chosen.codes if code.family == "kt" and separate.orders.order]
     if 0 < chosen.weighting.depth == max(chosen.orders.order, chosen.tree.depth):
         warn(f"the winner is at the depth limit, {chosen.weighting.depth}; memory may be longer")
     codes.sort(key=lambda code: code.bits)
     advance(2, _STAGES)
-    rate, control = rate_of(chosen.weighting), shuffle_control(data, rng, executor)
+    rate = rate_of(chosen.weighting)
     advance(3, _STAGES)
     machine = None
     if len(data.alphabet) <= MAX_LABELS and chosen is pooled:
@@ -181,6 +193,22 @@ def _models(data: Symbols, depth: int | None, *, separate: bool) -> _Models:
     return _Models(weighting, orders, tree, codes)
 
 
+def _survives_shuffling(weighting: Weighting, rng: Rng, executor: Executor | None) -> bool:
+    """Whether shuffles within each sequence code as short, so that the memory is only apparent.
+
+    Short sequences can differ without earning a model each, and pooling them still invents memory.
+    """
+    measure = functools.partial(_shortest, weighting.depth, weighting.separate)
+    null = null_values(measure, weighting.contexts.data, shuffled, _SHUFFLES, rng, executor)
+    bits = min(weighting.bits, *weighting.bits_by_order)
+    return bool(bits > null.mean() - 4 * null.std() - MARGIN_BITS)
+
+
+def _shortest(depth: int, separate: bool, data: Symbols) -> float:
+    weighting = weigh(data, depth, separate=separate)
+    return min(weighting.bits, *weighting.bits_by_order)
+
+
 def _proofs(codes: list[Code], data: Symbols, progress: Progress | None) -> tuple[Proof, ...]:
     best: dict[Family, Code] = {}
     for code in codes:
@@ -202,11 +230,11 @@ def _conclusion(
             pooled.orders.order > order
         )
         return f"The sequences differ from one another, and each on its own shows {memory}{misled}."
-    if not order and not chosen.tree_has_memory:
+    if not chosen.has_memory:
         if control.decisive:
             return (
-                "There is memory, since the data code shorter than their shuffles, but too few "
-                "symbols for any model of it to pay for itself."
+                "There is memory, since the data code shorter than their shuffles, but none of "
+                "the models tried pays for itself."
             )
         if len(data) < _FEW_SYMBOLS:
             return (

@@ -30,8 +30,8 @@ class Prior(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def dirichlet(size: int, alpha: float = KT) -> Prior:
     """The prior for an alphabet of `size`."""
-    if not 1e-100 < alpha < 1e6:
-        raise FewbitsError(f"alpha must be positive and below a million, not {alpha!r}")
+    if not 1e-9 <= alpha <= 1e6:
+        raise FewbitsError(f"alpha must lie from 1e-9 to 1e6, not {alpha!r}")
     steps = np.arange(_TABULATED)
     of_cell, of_total = (
         np.append(0, np.log2(base + steps).cumsum()) for base in (alpha, size * alpha)

@@ -1,7 +1,7 @@
 """Entropy and its relatives, of distributions and from samples."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,8 @@ def entropy(
 def cross_entropy(p: Any, q: Any, *, samples: bool = False, unit: Unit = "bits") -> float:
     """The cost a symbol of coding `p` with the code made for `q`; infinite if `q` lacks one.
 
-    `p` and `q` are probabilities, as arrays or as dicts by label. With `samples`, they are two
-    samples, and their frequencies are used.
+    `p` and `q` are probabilities, as arrays, or as dicts or Series by label. With `samples`, they
+    are two samples, and their frequencies are used.
     """
     first, second = _aligned(p, q, samples)
     return float(first[first > 0] @ surprisal(second[first > 0], unit=unit))
@@ -124,8 +124,10 @@ def _aligned(p: Any, q: Any, samples: bool) -> tuple[Array, Array]:
             dict(zip(data.alphabet, data.frequencies() / len(data), strict=True))
             for data in (as_symbols(p), as_symbols(q))
         )
-    if isinstance(p, Mapping) and isinstance(q, Mapping):
-        labels = list({**p, **q})
+    # A pandas Series is labelled, as a dict is.
+    if hasattr(p, "keys") and hasattr(q, "keys"):
+        p, q = dict(p), dict(q)
+        labels = list(p | q)
         p, q = ([each.get(label, 0) for label in labels] for each in (p, q))
     first, second = _distribution(p), _distribution(q)
     if first.shape != second.shape:

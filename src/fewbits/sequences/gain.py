@@ -34,7 +34,7 @@ class CompressionGain(Result):
     @property
     def decisive(self) -> bool:
         """Whether the data code shorter than every shuffle by far more than the shuffles vary."""
-        return bool(self.bits < self.shuffled_bits.min() - max(3 * self.shuffled_bits.std(), 10))
+        return bool(self.bits < self.shuffled_bits.min() - max(3 * self.shuffled_bits.std(), 20))
 
 
 def compression_gain(

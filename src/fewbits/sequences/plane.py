@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -131,9 +132,13 @@ def complexities_of(
 def _named(sequences: Any) -> tuple[tuple[str, ...], list[Any]]:
     if isinstance(sequences, Symbols):
         sequences = {each.names[0]: each for each in sequences.each()}
+    if hasattr(sequences, "columns"):
+        sequences = {name: sequences[name] for name in sequences.columns}
     named = sequences if isinstance(sequences, Mapping) else dict(enumerate(sequences, 1))
-    if not named:
-        raise FewbitsError("a plane needs at least one sequence")
+    if not named or isinstance(sequences, str) or isinstance(next(iter(named.values())), Number):
+        raise FewbitsError(
+            "a plane takes a list or a dict of sequences; put a single one in a list"
+        )
     return tuple(map(str, named)), list(named.values())
 
 

@@ -1,6 +1,7 @@
 """The entropy rate, from the posterior over context trees."""
 
 import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 from fewbits.core.units import LN2, Unit, from_bits
 from fewbits.data.symbols import as_symbols
-from fewbits.sequences.counts import Counts, descend
+from fewbits.sequences.counts import Counts, descend, gather
 from fewbits.sequences.dirichlet import row_totals
+from fewbits.sequences.markov import MARGIN_BITS
 from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.trees import weigh_deep_enough
 from fewbits.sequences.weighting import Weighting
@@ -34,13 +36,15 @@ class EntropyRate(Result):
     unit: str = "bits"
 
 
-def entropy_rate(x: Any, *, unit: Unit = "bits") -> EntropyRate:
+def entropy_rate(
+    x: Any, *, alphabet: Iterable[Hashable] | None = None, unit: Unit = "bits"
+) -> EntropyRate:
     """Estimate the entropy rate of a stationary source, with nothing to tune.
 
     It averages the leaves' bias-corrected entropies over the posterior on context trees. Memory too
     faint or too long for the data to show makes any such estimate run high.
     """
-    rate = rate_of(weigh_deep_enough(as_symbols(x)))
+    rate = rate_of(weigh_deep_enough(as_symbols(x, alphabet=alphabet)))
     low, high = (from_bits(bound, unit) for bound in rate.interval)
     return EntropyRate(from_bits(rate.value, unit), (low, high), unit)
 
@@ -48,7 +52,10 @@ def entropy_rate(x: Any, *, unit: Unit = "bits") -> EntropyRate:
 def rate_of(weighting: Weighting) -> EntropyRate:
     """The entropy rate under a posterior, in bits."""
     data = weighting.contexts.data
-    (bits, parameters, singles), depth = _posterior_sums(weighting)
+    overall = gather(weighting.table, np.array([0]), np.array([len(weighting.table.shared)]))
+    memoryless, _, rare = _by_row(overall, 0.0)[:, 0]
+    lone_bits = memoryless / len(data)
+    (bits, parameters, singles), depth = _posterior_sums(weighting, lone_bits)
     # Sampling error, from batches of the code's own bits, so that it respects their correlation.
     surprise = tree_surprise(data.head(_BATCH_SYMBOLS), depth, separate=weighting.separate)
     means = [each.mean() for each in np.array_split(surprise, min(_BATCHES, len(surprise)))]
@@ -62,42 +69,51 @@ def rate_of(weighting: Weighting) -> EntropyRate:
     low = bits - reach(parameters)
     for level in descend(weighting.table):
         if len(level.counts) * _WELL_SAMPLED <= len(data):
-            order_bits, order_parameters, _ = _by_row(level).sum(axis=1)
+            order_bits, order_parameters, _ = _by_row(level, 0.0).sum(axis=1)
             low = min(low, order_bits - reach(order_parameters))
     # Symbols seen once in a context stand for others not seen there at all.
-    high = bits + reach(parameters) + singles / 2
-    value, low, high = np.clip(
-        np.array([bits, low, high]) / len(data), 0, math.log2(weighting.size)
-    )
+    low, high = low - singles / 2, bits + reach(parameters) + singles
+    # Likewise the source may have labels that the data lack.
+    most = math.log2(weighting.size + rare * (rare - 1) / 2)
+    value, low, high = np.clip(np.array([bits, low, high]) / len(data), 0, most)
     return EntropyRate(float(value), (float(low), float(high)))
 
 
-def _posterior_sums(weighting: Weighting) -> tuple[Array, int]:
+def _posterior_sums(weighting: Weighting, lone_bits: float) -> tuple[Array, int]:
     """`_by_row` summed over the leaves and averaged over trees, and the depth that matters."""
     nodes = weighting.roots()
+    # Over a large alphabet, a deep tree can win on noise just by falling back to the uniform code.
+    if weighting.bits > len(weighting.contexts.data) * math.log2(weighting.size) - MARGIN_BITS:
+        nodes.leaf_chance[:] = 1
     reach, sums, depth = np.ones(len(nodes.starts)), np.zeros(3), 0
     while len(nodes.starts):
         onward = reach * (1 - nodes.leaf_chance)
         # A node of one deep context has the same counts as its child.
         opened = (onward > _NEGLIGIBLE) & (nodes.stops - nodes.starts > 1)
-        sums += _by_row(weighting.counts(nodes)) @ (reach - onward * opened)
+        unpadded = weighting.contexts.known[nodes.starts] >= nodes.depth
+        sums += _by_row(weighting.counts(nodes), lone_bits * unpadded) @ (reach - onward * opened)
         depth = nodes.depth if reach.max() > 0.05 else depth
         nodes, parents = weighting.children(nodes, opened)
         reach = onward[parents]
     return sums, depth
 
 
-def _by_row(table: Counts) -> Array:
+def _by_row(table: Counts, lone_bits: Array | float) -> Array:
     """Each row's total entropy in bits, its free parameters, and its cells with one count.
 
     Digamma in place of the logarithm removes most of the plug-in's bias (Zhang 2012), and still
-    gives 0 for a row of one symbol.
+    gives 0 for a row of one symbol. Cells of one and two counts estimate what unseen symbols add
+    (after Chao, Wang and Jost 2013). A row of one count tells nothing, and takes `lone_bits`.
     """
     totals, starts = row_totals(table, table.counts), table.rows[:-1]
     nats = totals * _digamma(totals) - np.add.reduceat(
         table.counts * _digamma(table.counts), starts
     )
-    return np.array([nats / LN2, np.diff(table.rows) - 1, row_totals(table, table.counts == 1)])
+    singles, doubles = (row_totals(table, table.counts == count) for count in (1, 2))
+    odds = np.where(doubles, singles / np.maximum(2 * doubles, 1), np.maximum(singles - 1, 0) / 2)
+    # The mean of the two usual bounds on eˣ·E₁(x), at x = 1 / odds.
+    nats += singles * (np.log1p(2 * odds) / 4 + np.log1p(odds) / 2)
+    return np.array([np.where(totals > 1, nats / LN2, lone_bits), np.diff(table.rows) - 1, singles])
 
 
 def _digamma(counts: Array) -> Array:

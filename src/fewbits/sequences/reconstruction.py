@@ -14,6 +14,7 @@ from fewbits.core.types import Array, int64
 from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.codes import naming_bits
 from fewbits.sequences.dirichlet import dirichlet, sparse_bits
+from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.futures import MAX_STATES, NO_EDGE, candidates, find_words
 from fewbits.sequences.machines import EpsilonMachine, build_machine
 
@@ -35,7 +36,6 @@ class _Fit(NamedTuple):
     """A machine's code length and counts. The last row of `counts` is for an unknown state."""
 
     bits: float
-    data_bits: float
     successors: Array
     counts: Array
     missed_bits: float
@@ -74,7 +74,7 @@ def reconstruct(
 ) -> EpsilonMachine:
     """Search the start of the data, and more of it while the machine leaves structure unexplained.
 
-    `rival_bits` is the length of another code, which the machine should about match.
+    `rival_bits` is the length of another code, which the best fit of these states should beat.
     """
     searched = _FIRST_SAMPLE
     while True:
@@ -88,7 +88,7 @@ def reconstruct(
             break
         searched *= 10
     counts = np.where(fit.successors == NO_EDGE, 0, fit.counts[:-1])
-    fit = fit._replace(missed_bits=max(fit.missed_bits, fit.data_bits - rival_bits))
+    fit = fit._replace(missed_bits=max(fit.missed_bits, _fitted_bits(fit.counts) - rival_bits))
     return build_machine(data.alphabet, fit.successors, counts, fit.bits, _caveat(fit))
 
 
@@ -166,9 +166,11 @@ def _fit(data: Symbols, successors: Array) -> _Fit:
         if counts.shape[1] > 1:  # drop the oldest symbol
             counts = counts.reshape(states + 1, 1 << width, -1, size).sum(axis=1, dtype=np.int32)
     model = naming_bits(states - 1) + successors.size * math.log2(states + 1)
-    return _Fit(
-        model + lengths[-1], lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths)
-    )
+    return _Fit(model + lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths))
+
+
+def _fitted_bits(counts: Array) -> float:
+    return sum(int(row.sum()) * plugin_bits(row) for row in counts if row.any())
 
 
 def _caveat(fit: _Fit) -> str | None:
@@ -180,6 +182,9 @@ def _caveat(fit: _Fit) -> str | None:
             f"the best one of up to {MAX_STATES} states leaves {fit.missed_bits:,.0f} bits of "
             "structure unexplained"
         )
+    taken = np.where(fit.counts[:-1], fit.successors, NO_EDGE)
+    if len(_closed_parts(taken)[0]) < len(taken):
+        return "some states are left for good, so the source is not stationary"
     if visits[-1] > visits.sum() / 2:
         return "the state is unknown for most of the data"
     return None

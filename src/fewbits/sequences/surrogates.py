@@ -80,7 +80,8 @@ def null_values(
     batch = max(_SYMBOLS_A_TASK // len(data), 1)
     sizes = [min(batch, count - start) for start in range(0, count, batch)]
     random = np.random.default_rng(rng)
-    tasks = list(zip(sizes, [random, *random.spawn(len(sizes) - 1)], strict=True))
+    others = map(np.random.default_rng, random.integers(2**63, size=len(sizes) - 1))
+    tasks = list(zip(sizes, [random, *others], strict=True))
     work = functools.partial(_measure_batch, measure, data, make)
     return np.concatenate(list(ordered_map(work, tasks, executor=executor, progress=progress)))
 

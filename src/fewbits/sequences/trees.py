@@ -15,7 +15,7 @@ from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.best_trees import Path, ranked_trees
 from fewbits.sequences.counts import MAX_ORDER, check_order, count_contexts, descend, heads
 from fewbits.sequences.dirichlet import KT
-from fewbits.sequences.markov import choose_order, first_limit
+from fewbits.sequences.markov import MARGIN_BITS, choose_order, first_limit
 from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.weighting import Weighting
 
@@ -105,6 +105,9 @@ class ContextTree(Result):
     def _recent(self, history: Any) -> list[int]:
         """The history's codes since its last gap, most recent first."""
         if history is None:
+            gaps = self.data.present
+            if self.data.lengths[-1] == 0 or (gaps is not None and not gaps[-1]):
+                return []
             return self.data.codes[self.data.runs[-2] :][::-1][: self.depth].tolist()  # type: ignore[no-any-return]
         index, recent = {label: code for code, label in enumerate(self.data.alphabet)}, []
         for label in flat(history)[::-1][: self.depth]:
@@ -156,15 +159,23 @@ def weigh(data: Symbols, depth: int, *, separate: bool = False) -> Weighting:
 
 def weigh_deep_enough(data: Symbols, *, separate: bool = False) -> Weighting:
     """`weigh`, at a depth that neither the best order nor the best tree reaches, if any."""
-    depth = first_limit(data)
-    while True:
-        weighting = weigh(data, depth, separate=separate)
-        tree_depth = sum(1 for _ in weighting.best_tree()) - 1
-        order = choose_order(data, weighting.bits_by_order).order
-        if max(tree_depth, order) < depth or depth == MAX_ORDER:
-            return weighting
-        depth = min(2 * depth, MAX_ORDER)
-        del weighting
+    best = weighting = weigh(data, first_limit(data), separate=separate)
+    while weighting.depth < MAX_ORDER and (_at_limit(weighting) or _has_room(weighting)):
+        weighting = weigh(data, min(2 * weighting.depth, MAX_ORDER), separate=separate)
+        if _at_limit(best) or weighting.bits < best.bits - 2 * MARGIN_BITS:
+            best = weighting
+    return best
+
+
+def _at_limit(weighting: Weighting) -> bool:
+    order = choose_order(weighting.contexts.data, weighting.bits_by_order).order
+    return max(order, sum(1 for _ in weighting.best_tree()) - 1) == weighting.depth
+
+
+def _has_room(weighting: Weighting) -> bool:
+    """Whether the deepest contexts are few, yet uncertain: a long cycle shows nothing sooner."""
+    cells, rows = len(weighting.table.counts), len(weighting.table.shared)
+    return rows < cells <= min(len(weighting.contexts.data) / 20, 4 * weighting.depth)
 
 
 def _labelled(paths: list[Path], data: Symbols) -> tuple[Context, ...]:

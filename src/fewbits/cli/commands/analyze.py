@@ -75,12 +75,19 @@ def command(
         decimal=decimal,
         keep_case=keep_case,
     )
+
+    def named_file(path: Path) -> Any:
+        try:
+            return str(path), read(path)
+        except FewbitsError as error:
+            raise FewbitsError(error if str(path) in str(error) else f"{path}: {error}") from None
+
     settings: dict[str, Any] = {"depth": depth, "prove": prove, "rng": seed}
     result: object
     with working("Analysing", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
         settings |= work._asdict()
         if len(paths) > 1:
-            result = Overview(summaries(((str(path), read(path)) for path in paths), **settings))
+            result = Overview(summaries(map(named_file, paths), **settings))
             reading = ""
         else:
             data = read(paths[0])

@@ -81,7 +81,7 @@ def _draw_tree(captions: dict[Context, str], ax: Axes) -> None:
     ax.set(xlim=(-0.1, 2.2 * depth + 0.5), ylim=(len(leaves) - 0.3, -0.7), yticks=[])
     ax.set_xticks(range(0, depth + 1, 1 + depth // 12))
     ax.set_xlabel("symbols back", loc="left")
-    ax.spines[["left", "bottom"]].set_visible(False)
+    ax.spines[:].set_visible(False)
 
 
 def _draw_surprise(surprise: Callable[[], Array], ax: Axes) -> None:
@@ -94,4 +94,5 @@ def _draw_surprise(surprise: Callable[[], Array], ax: Axes) -> None:
     )
     ax.axhline(bits.mean(), color="C1", linestyle="--", label="overall")
     ax.set(xlabel="symbol", ylabel="bits a symbol")
-    ax.legend(ncols=2)
+    ax.margins(y=0.18)
+    ax.legend(ncols=2, loc="upper right")
