@@ -56,7 +56,11 @@ def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
 
 def looks_measured(text: str) -> bool:
     """Whether a cell reads as a number or a date."""
-    return bool(parse_number(text, ".") or parse_number(text, ",") or _DATE_START.match(text))
+    return bool(parse_number(text, ".") or parse_number(text, ",") or _starts_as_date(text))
+
+
+def _starts_as_date(text: str) -> bool:
+    return bool(_DATE_START.match(text)) and not re.search(r"[,;]\S.*[,;]|\d,\d", text)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -37,10 +37,13 @@ def guess_format(text: str) -> tuple[str, str]:
     """A format of `read_symbols` that suits a plain text, and the text to read in it."""
     # Lists lose their opening comments and their brackets. Prose keeps everything.
     bare = re.sub(r"\A(\s*#.*\n)+", "", text).strip()
-    if bare.startswith("[") and bare.endswith("]"):
+    bracketed = bare.startswith("[") and bare.endswith("]")
+    if bracketed:
         bare = re.sub(r"\],? *\[", "\n", bare.replace("\n", " ")).strip("[] ")
     found = _guess(bare) if bare else "prose"
-    return ("characters", text) if found == "prose" else (found, bare)
+    if found == "prose":
+        return "characters", text
+    return "sequences" if bracketed and found == "table" else found, bare
 
 
 def parse_text(text: str, text_format: str, header: bool | None, dialect: Dialect) -> Found:
