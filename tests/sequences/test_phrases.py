@@ -22,6 +22,11 @@ def test_short_sequences_equal_the_oracle(x):
     "make",
     [
         lambda n: sources.sticky(n, 0.5, rng=0).tolist(),
+        lambda n: sources.sticky(n, 0.8, 9, rng=0).tolist(),
+        lambda n: [
+            None if i % 50 == 0 else x
+            for i, x in enumerate(sources.sticky(n, 0.8, 9, rng=0).tolist())
+        ],
         lambda n: sources.iid(n, 700, rng=0).tolist(),
         lambda n: sources.iid(n, [0.99, 0.01], rng=0).tolist(),
         lambda n: [

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
+from fewbits.core import simd
 from fewbits.core.errors import FewbitsError
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
@@ -24,6 +25,8 @@ _PILOT = 8192
 _SLICE = 1 << 20
 # The sorted search gives up after this many steps a symbol.
 _PATIENCE = 20
+# It is tried if a typical phrase spans fewer windows than this.
+_MOST_WINDOWS = 2
 
 # A row of the automaton is an edge. A state's row also holds its own fields, and its first edge is
 # the root of a binary trie of them all. Row 0 stays empty, and stands for "none".
@@ -43,7 +46,7 @@ def lempel_ziv(x: Any) -> int:
         window = (63 - position_bits) // width
         # Phrases lengthen with the logarithm of the text.
         pilot_phrase = _PILOT / _by_automaton(text[:_PILOT], size)
-        if pilot_phrase * math.log(len(text), _PILOT) < window + 1:
+        if pilot_phrase * math.log(len(text), _PILOT) < _MOST_WINDOWS * window:
             keys = np.empty(len(text), np.int64)
             _pack_windows(text, width, window, position_bits, keys)
             keys.sort()
@@ -175,29 +178,55 @@ def _by_sorting(
     Keys agree at least as far as the text does, and ever less away from a position's own.
     """
     mask, unused_bits = (1 << position_bits) - 1, 64 - position_bits - window * width
-    ranks = np.empty(len(keys), np.int32)
+    # Equal windows sort by position, so a window's earlier copies lie just below it.
+    ranks, copies, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32), 0
     for rank in range(len(keys)):
-        ranks[np.uint64(keys[rank] & mask)] = rank
-    phrases, start, patience = 0, 0, _PATIENCE * len(text)
+        count = (count + 1) * ((rank > 0) & (keys[rank] ^ keys[rank - 1] <= mask))
+        ranks[np.uint64(keys[rank] & mask)], copies[rank] = rank, count
+    phrases, start, stride, patience = 0, 0, 2, _PATIENCE * len(text)
+    # With no break inside, the keys alone give a match's length.
+    unbroken = text[-1] == size
     while start < len(text):
+        # The next phrase starts near here, and its key is far away in memory.
+        for ahead in range(start + stride - 2, min(start + stride + 3, len(text))):
+            simd.prefetch(keys, ranks[np.uint64(ahead)])
         longest, own = 0, keys[ranks[start]]
         for direction in (-1, 1):
             rank = ranks[start] + direction
-            while 0 <= rank < len(keys):
-                agreed_bits = leading_zeros(keys[rank] ^ own) - unused_bits
-                if agreed_bits < min(longest + 1, window) * width:
+            while 0 <= rank < len(keys) and longest < window and text[start + longest] < size:
+                key = keys[np.uint64(rank)]
+                agreed_bits = leading_zeros(key ^ own) - unused_bits
+                if agreed_bits < (longest + 1) * width:
                     break
-                earlier, length = keys[rank] & mask, 0
-                if earlier < start and text[earlier + longest] == text[start + longest]:
-                    while text[np.uint64(earlier + length)] == text[np.uint64(start + length)]:
-                        length += 1
-                longest, rank, patience = (
-                    max(longest, length),
-                    rank + direction,
-                    patience - length - 1,
-                )
-                if patience < 0:
-                    return -1
+                if key & mask < start and unbroken:
+                    longest = min(agreed_bits // width, window, len(text) - 1 - start)
+                elif key & mask < start:
+                    longest = _longer_match(text, key & mask, start, longest)
+                rank, patience = rank + direction, patience - 1
+        # A longer match holds every window of the phrase, so try only the rarest one's copies.
+        weighed, offset, left = 0, 0, len(keys)
+        while longest >= window and text[start + longest] < size and patience >= 0:
+            while weighed + window <= longest + 1:
+                if copies[ranks[start + weighed]] < left:
+                    offset, rank = weighed, ranks[start + weighed]
+                    left = copies[rank]
+                weighed += 1
+            if left == 0:
+                break
+            left, rank, patience = left - 1, rank - 1, patience - 1
+            longest = _longer_match(text, (keys[rank] & mask) - offset, start, longest)
+        if patience < 0:
+            return -1
         phrases += text[start] < size
-        start += longest + 1
+        start, stride = start + longest + 1, max((3 * stride + longest + 3) // 4, 2)
     return phrases
+
+
+@step
+def _longer_match(text: Array, earlier: int, start: int, longest: int) -> int:
+    """How far the text at `earlier` matches that at `start`, if that beats `longest`."""
+    length = 0
+    if 0 <= earlier < start and text[earlier + longest] == text[start + longest]:
+        while text[np.uint64(earlier + length)] == text[np.uint64(start + length)]:
+            length += 1
+    return max(longest, length)
