@@ -14,25 +14,18 @@ from numba.cpython.unsafe.numbers import leading_zeros
 from fewbits.core import simd
 from fewbits.core.errors import FewbitsError
 from fewbits.core.jit import kernel, step
-from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array, int64
 from fewbits.core.units import Unit, from_bits
 from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.sequences.automaton import count_phrases
 
 MAX_LENGTH = 5 * 10**8
 
 _PILOT = 8192
-_SLICE = 1 << 20
 # The sorted search gives up after this many steps a symbol.
 _PATIENCE = 20
 # It is tried if a typical phrase spans fewer windows than this.
 _MOST_WINDOWS = 2
-
-# A row of the automaton is an edge. A state's row also holds its own fields, and its first edge is
-# the root of a binary trie of them all. Row 0 stays empty, and stands for "none".
-_SYMBOL, _TARGET, _LEFT, _RIGHT, _LENGTH, _LINK = range(_FIELDS := 6)
-_ROOT = 1
-_USED, _LAST, _PHRASE_LENGTH, _PHRASES = range(4)
 
 
 def lempel_ziv(x: Any) -> int:
@@ -45,14 +38,14 @@ def lempel_ziv(x: Any) -> int:
         position_bits, width = len(text).bit_length(), max((size - 1).bit_length(), 1)
         window = (63 - position_bits) // width
         # Phrases lengthen with the logarithm of the text.
-        pilot_phrase = _PILOT / _by_automaton(text[:_PILOT], size)
+        pilot_phrase = _PILOT / count_phrases(text[:_PILOT], size)
         if pilot_phrase * math.log(len(text), _PILOT) < _MOST_WINDOWS * window:
             keys = np.empty(len(text), np.int64)
             _pack_windows(text, width, window, position_bits, keys)
             keys.sort()
             if (phrases := _by_sorting(text, size, keys, width, window, position_bits)) >= 0:
                 return phrases
-    return _by_automaton(text, size)
+    return count_phrases(text, size)
 
 
 def lempel_ziv_rate(x: Any, *, unit: Unit = "bits") -> float:
@@ -68,16 +61,6 @@ def _separated(data: Symbols) -> Array:
     return text
 
 
-def _by_automaton(text: Array, size: int) -> int:
-    # There are at most 3n edges, and every state but the last has one.
-    rows = np.zeros((3 * len(text) + 3) * _FIELDS, np.uint32)
-    registers = np.array([_ROOT + 1, _ROOT, 0, 0])
-    for start in range(0, len(text), _SLICE):
-        _extend(text[start : start + _SLICE], size, rows, registers)
-        checkpoint()
-    return max(int(registers[_PHRASES]), 1)
-
-
 @kernel
 def _separate(codes: Array, runs: Array, size: int, text: Array) -> None:
     for run in range(len(runs) - 1):
@@ -85,79 +68,6 @@ def _separate(codes: Array, runs: Array, size: int, text: Array) -> None:
         for index in range(len(source)):
             target[index] = source[index]
         target[len(source)] = size + run
-
-
-@step
-def _edge(rows: Array, state: Any, symbol: int) -> Any:
-    """The state's edge for `symbol`, or else the edge under which it would hang."""
-    edge, path = state, symbol
-    while rows[edge, _SYMBOL] != symbol and rows[edge, _LEFT + (path & 1)]:
-        edge, path = rows[edge, _LEFT + (path & 1)], path >> 1
-    return edge
-
-
-@step
-def _add_edge(rows: Array, state: Any, symbol: int, target: Any, used: int) -> int:
-    edge, path = state, symbol
-    while rows[edge, _TARGET]:
-        side = _LEFT + (path & 1)
-        if rows[edge, side] == 0:
-            rows[edge, side], used = used, used + 1
-        edge, path = rows[edge, side], path >> 1
-    rows[edge, _SYMBOL], rows[edge, _TARGET] = symbol, target
-    return used
-
-
-@step
-def _clone(rows: Array, state: Any, used: int) -> int:
-    """Copy a state and its edges to the rows from `used`, and return the new end."""
-    for field in range(_FIELDS):
-        rows[np.uint32(used), field] = rows[state, field]
-    row, used = used, used + 1
-    while row < used:
-        for side in range(_LEFT, _RIGHT + 1):
-            below = rows[np.uint32(row), side]
-            if below:
-                for field in range(_LENGTH):
-                    rows[used, field] = rows[below, field]
-                rows[row, side], used = used, used + 1
-        row += 1
-    return used
-
-
-@kernel
-def _extend(text: Array, size: int, cells: Array, registers: Array) -> None:
-    rows = cells.reshape(-1, _FIELDS)
-    used, last = registers[_USED], np.uint32(registers[_LAST])
-    phrase_length, phrases = registers[_PHRASE_LENGTH], registers[_PHRASES]
-    for symbol in text:
-        new, used = np.uint32(used), used + 1
-        rows[new, _LENGTH], rows[new, _LINK] = rows[last, _LENGTH] + 1, _ROOT
-        rows[last, _SYMBOL], rows[last, _TARGET] = symbol, new
-        state, last, repeated = rows[last, _LINK], new, 0
-        while state:
-            edge = _edge(rows, state, symbol)
-            if rows[edge, _SYMBOL] == symbol:
-                target, repeated = rows[edge, _TARGET], rows[state, _LENGTH] + 1
-                break
-            used = _add_edge(rows, state, symbol, new, used)
-            state = rows[state, _LINK]
-        if repeated and rows[target, _LENGTH] == repeated:
-            rows[new, _LINK] = target
-        elif repeated:
-            clone, used = np.uint32(used), _clone(rows, target, used)
-            rows[clone, _LENGTH] = repeated
-            rows[target, _LINK] = rows[new, _LINK] = clone
-            while rows[edge, _TARGET] == target:
-                rows[edge, _TARGET], state = clone, rows[state, _LINK]
-                edge = _edge(rows, state, symbol)
-        # `repeated` is the longest ending of the text that has occurred before.
-        phrase_length += 1
-        if phrase_length > repeated:
-            phrases += symbol < size or phrase_length > 1
-            phrase_length = 0
-    registers[_USED], registers[_LAST] = used, last
-    registers[_PHRASE_LENGTH], registers[_PHRASES] = phrase_length, phrases
 
 
 @kernel
