@@ -1,16 +1,14 @@
 """Language models.
 
-SmolLM2-135M, loaded beforehand, on all cores. The peer is transformers in float32, and it only
-computes log-probabilities. Its time is its measured rate times our count of tokens: batched, over
-five windows of 384 tokens (the `lm` window); stepping, over 32 tokens after a context of 256.
-Sizes are of whole archives. The new text is the start of this manual, which the model cannot have
-read.
+`lm` with SmolLM2-135M, loaded beforehand, on all cores. The peer is transformers in float32, which
+only computes log-probabilities. Its time is our count of tokens over its measured rate: batched,
+over five windows of 384 tokens (as in `lm`), before and after our runs; stepping, over 32 tokens
+after a context of 256. Sizes are in [the manual](language-models.md#sizes).
 """
 
-import functools
-import lzma
-from collections.abc import Iterator
-from pathlib import Path
+import statistics
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from transformers import AutoModelForCausalLM
@@ -21,57 +19,44 @@ from fewbits.compression.language.sources import DEFAULT_NAME, locate
 from fewbits.compression.language.weights import load_weights
 from harness import DATA, Row, timed
 
-once = functools.partial(timed, budget=0, warm=False)
+once = partial(timed, budget=0, warm=False)
 
 
 def tokens_of(text: bytes) -> list[int]:
     return load_weights(locate(DEFAULT_NAME)).vocabulary.tokenize(flattest(text).text).tolist()
 
 
-@torch.inference_mode()
-def peer_rates(text: bytes) -> tuple[float, float]:
-    """Tokens a second, batched and stepping."""
+def peer(text: bytes) -> tuple[Callable[[], float], float]:
+    """A call that measures the batched seconds a token, and the seconds a token when stepping."""
     model = AutoModelForCausalLM.from_pretrained(DEFAULT_NAME, dtype=torch.float32)
+    model.requires_grad_(False)
     windows = torch.tensor(tokens_of(text)[: 5 * 384]).view(5, 384)
     cache = model(windows[:1, :256]).past_key_values
-    batched, _ = timed(lambda: model(windows, use_cache=False).logits.log_softmax(-1), budget=0)
 
-    def step() -> None:
-        for token in windows[0, 256:288]:
-            model(token.view(1, 1), past_key_values=cache).logits.log_softmax(-1)
+    def batched() -> float:
+        seconds, _ = once(lambda: model(windows, use_cache=False).logits.log_softmax(-1))
+        return seconds / windows.numel()
 
-    return windows.numel() / batched, 32 / timed(step, budget=0)[0]
+    def step(token: torch.Tensor) -> float:
+        return once(lambda: model(token, past_key_values=cache).logits.log_softmax(-1))[0]
 
-
-def compressing(name: str, text: bytes, model: str, rate: float) -> tuple[Row, bytes]:
-    seconds, blob = once(lambda: fewbits.compress(text, model))
-    count = len(tokens_of(text))
-    sizes = [8 * len(other) / len(text) for other in (fewbits.compress(text), lzma.compress(text))]
-    note = f"{count / seconds:,.0f} tokens/s; {8 * len(blob) / len(text):.3f} bits a byte "
-    note += "(`mix` {:.2f}, xz {:.2f})".format(*sizes)
-    task, target = f"`{model}`, compress {name}", 3 if model == "lm" else None
-    return Row(task, seconds, "batched", count / rate, target, note), blob
+    return batched, statistics.median(map(step, windows[0, 256:288].view(-1, 1, 1)))
 
 
 def rows() -> Iterator[Row]:
     prose = (DATA / "canterbury" / "lcet10.txt").read_bytes()[100_000:]
     fewbits.decompress(fewbits.compress(prose[:200], "lm"))
-    batched, stepping = peer_rates(prose)
-    for size, peer, rate, target in ((2, "stepping", stepping, 10), (64, "batched", batched, 1.5)):
+    batched, stepping = peer(prose)
+    before, runs = batched(), []
+    for size, baseline, target in ((2, "stepping", 10), (64, "batched", 1.5)):
         name, text = f"{size} KB of lcet10.txt", prose[: size * 1024]
-        row, blob = compressing(name, text, "lm", batched)
-        yield row
-        seconds, restored = once(functools.partial(fewbits.decompress, blob))
+        seconds, blob = timed(partial(fewbits.compress, text, "lm"), warm=False)
+        runs.append((f"compress {name}", text, seconds, "batched", 3))
+        seconds, restored = once(partial(fewbits.decompress, blob))
         assert restored == text
+        runs.append((f"decompress {name}", text, seconds, baseline, target))
+    pace = {"batched": (before + batched()) / 2, "stepping": stepping}
+    for task, text, seconds, baseline, target in runs:
         count = len(tokens_of(text))
-        note = f"{count / seconds:,.0f} tokens/s"
-        yield Row(f"`lm`, decompress {name}", seconds, peer, count / rate, target, note)
-
-    pages = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
-    texts = {
-        "32 KB of new text": b"".join(page.read_bytes() for page in pages)[: 32 * 1024],
-        "alice29.txt": (DATA / "canterbury" / "alice29.txt").read_bytes(),
-    }
-    for name, text in texts.items():
-        for model in ("lm", "lm-best"):
-            yield compressing(name, text, model, batched)[0]
+        note = f"{count / seconds:,.0f} against {1 / pace[baseline]:,.0f} tokens/s"
+        yield Row(task, seconds, f"transformers, {baseline}", count * pace[baseline], target, note)

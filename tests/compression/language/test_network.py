@@ -14,13 +14,9 @@ from fewbits.compression.language.weights import load_weights
 from fewbits.core.jit import kernel
 
 
-def read(reader, tokens, strides=None):
-    parts, at = [], 0
-    while at < tokens.shape[1]:
-        steps = min(reader.stride(), strides or 99)
-        parts.append(np.array(reader.read(tokens[:, at : at + steps])))
-        at += steps
-    return np.concatenate(parts, axis=1)
+def read(reader, tokens, strides=9999):
+    parts = np.split(tokens, range(strides, tokens.shape[1], strides), axis=1)
+    return np.stack([np.array(step) for part in parts for step in reader.read(part)], axis=1)
 
 
 def log_chances(name, tokens):
@@ -89,7 +85,7 @@ def test_the_window_slides_past_the_first_block(tmp_path):
 def test_logits_do_not_depend_on_batch_or_threads(weights):
     tokens = tiny_llama.integers("tokens", 7 * 200).reshape(7, 200)
     together = read(Reader(weights, 7, 96), tokens)
-    for threads, crews, strides in [(1, 1, 1), (2, 2, 5), (5, 1, None), (4, 2, 1)]:
+    for threads, crews, strides in [(1, 1, 1), (2, 2, 5), (5, 1, 70), (4, 2, 200), (2, 4, 200)]:
         with ThreadPoolExecutor(threads) as pool:
             alone = read(Reader(weights, 1, 96, pool, threads), tokens[3:4], strides)
             several = read(Reader(weights, 4, 96, pool, threads, crews), tokens[2:6], strides)

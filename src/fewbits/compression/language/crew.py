@@ -29,18 +29,19 @@ class Member(NamedTuple):
 
     shared: Array
     own: Array
+    crew_size: int
 
 
 def new_crew(size: int) -> list[Member]:
     """The members for one run."""
     shared = np.zeros(2 * _DONE, np.int64)
-    return [Member(shared, np.array([-1] + [0] * _DONE, np.int64)) for _ in range(size)]
+    return [Member(shared, np.array([-1] + [0] * _DONE, np.int64), size) for _ in range(size)]
 
 
 @step
 def claim(member: Member, tasks: int) -> bool:
     """Finish the task in hand, and take another of this phase's `tasks` if any is left."""
-    shared, own = member
+    shared, own, _ = member
     if own[_WORKING]:
         _atomic_add(shared[_DONE:])
     if own[_WORKING] or own[_TICKET] < 0:
@@ -49,13 +50,19 @@ def claim(member: Member, tasks: int) -> bool:
     if not own[_WORKING]:
         own[_PHASE_START] += tasks
         return False
+    await_phases(member)
+    return True
+
+
+@step
+def await_phases(member: Member) -> None:
+    """Wait until every task is done in the phases that this member has left behind."""
     spins = 0
-    while _atomic_read(shared[_DONE:]) < own[_PHASE_START]:
+    while _atomic_read(member.shared[_DONE:]) < member.own[_PHASE_START]:
         spins += 1
         if spins > _SPINS:
             # The thread that we wait for may need this core.
             _yield_core()
-    return True
 
 
 @step

@@ -184,10 +184,10 @@ def _tile(
 ) -> None:
     values, factors, _ = inputs
     spans = len(layer.gains) // SPAN
-    # Many tiles each fetch their share of the next panel. Few are paced by memory, and read ahead.
+    # Several tiles each fetch their share of the next panel. A lone one just reads ahead.
     size = spans * _SPAN_BYTES
     fetch, pace = panel * size + READ_AHEAD, _SPAN_BYTES * _QUAD // SPAN
-    if tiles > 2:
+    if tiles > 1:
         fetch, pace = (panel + 1) * size + size * tile // tiles, -(-pace // tiles)
     sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = spread(0, np.int32, LANES)
     for span in range(spans):

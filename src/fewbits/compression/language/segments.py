@@ -5,6 +5,7 @@ encoder knows them all and reads many steps at once, which exact inference makes
 """
 
 import contextlib
+import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,24 +55,22 @@ def code_tokens(
     shared = job.executor if isinstance(job.executor, ThreadPoolExecutor) else None
     threads = min(shared._max_workers if shared else cores(), cores(), _MOST_THREADS)
     with contextlib.nullcontext(shared) if shared else ThreadPoolExecutor(threads) as pool:
-        crews = 1 if is_decoding(coder) else math.gcd(segments, threads)
+        # Two crews a thread keep the cores busy, if each still has a few segments.
+        wanted = 2 * threads if segments >= 4 * threads else threads
+        crews = 1 if is_decoding(coder) else math.gcd(segments, wanted)
         seen = min(window, padded(len(lead) + steps, BLOCK))
         reader = Reader(weights, segments, seen, pool, threads, crews)
         reader.prime(lead[:-1], lambda: job.advance(0))
-        first = 0
-        while first < steps:
-            last = min(first + (1 if is_decoding(coder) else reader.stride()), steps)
-            previous = rows[:, first:last]
-            logits = reader.read(np.where(previous == BOUNDARY, lead[-1], previous))
+        # The encoder knows every step's tokens. The decoder knows the next once it has coded one.
+        stride = 1 if is_decoding(coder) else steps
+        inputs = (rows[:, step : step + stride] for step in range(0, steps, stride))
+        read = (reader.read(np.where(part == BOUNDARY, lead[-1], part)) for part in inputs)
+        for step, logits in enumerate(itertools.chain.from_iterable(read)):
             done = 0
-            for step in range(first, last):
-                for segment, index in enumerate(range(step, len(tokens), steps)):
-                    at = len(given) + 2 + index + segment
-                    bits[index] = code_token(
-                        coder, adapter, repeats, at, logits[segment][step - first]
-                    )
-                    done += int(lengths[history[at]])
+            for segment, index in enumerate(range(step, len(tokens), steps)):
+                at = len(given) + 2 + index + segment
+                bits[index] = code_token(coder, adapter, repeats, at, logits[segment])
+                done += int(lengths[history[at]])
             job.advance(done)
-            first = last
     tokens[:] = rows[:, 1:].flat[: len(tokens)]
     return bits
