@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event, serialize
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from fewbits.core.files import atomic_write
@@ -109,3 +110,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stem = Path(self._cache_path, self._impl.filename_base)
         self._cache_file = _CacheFiles(stem, _fingerprint(function.__module__))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first load its whole compiler, which takes longer than most commands' work.
+        # Compiled code needs only the memory runtime.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)

@@ -39,14 +39,15 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+def pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    """Emit a vector of the chosen lanes."""
     lanes = list(lanes)
     return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(lanes))(lanes))
 
 
 def _spread(builder: Any, value: Any, lanes: int) -> Any:
     first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _I32(0))
-    return _pick(builder, first, [0] * lanes)
+    return pick(builder, first, [0] * lanes)
 
 
 @intrinsic
@@ -140,7 +141,7 @@ def multiply_pairs(_: Any, left: Any, right: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         products = builder.mul(*(builder.sext(v, ir.VectorType(_I32, left.lanes)) for v in values))
-        return builder.add(*(_pick(builder, products, range(i, left.lanes, 2)) for i in (0, 1)))
+        return builder.add(*(pick(builder, products, range(i, left.lanes, 2)) for i in (0, 1)))
 
     return Vector(types.int32, left.lanes // 2)(left, right), build
 
@@ -148,12 +149,17 @@ def multiply_pairs(_: Any, left: Any, right: Any) -> Any:
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
     """`total(vector)`: the sum of a power of two of lanes, always added half to half."""
+    return reduction(vector, operator.add)
+
+
+def reduction(vector: Any, operation: Any) -> Any:
+    """The definition of an intrinsic that folds a vector's halves together down to one lane."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value, lanes = values[0], vector.lanes
         while lanes := lanes // 2:
-            halves = (_pick(builder, value, range(start, start + lanes)) for start in (0, lanes))
-            value = _apply(builder, operator.add, vector.dtype, *halves)
+            halves = (pick(builder, value, range(start, start + lanes)) for start in (0, lanes))
+            value = apply(builder, operation, vector.dtype, *halves)
         return builder.extract_element(value, _I32(0))
 
     return vector.dtype(vector), build
@@ -175,7 +181,8 @@ _INSTRUCTIONS: dict[Any, tuple[str, str, str]] = {
 }
 
 
-def _apply(builder: Any, operation: Any, dtype: Any, left: Any, right: Any) -> Any:
+def apply(builder: Any, operation: Any, dtype: Any, left: Any, right: Any) -> Any:
+    """Emit `operation` on two vectors."""
     family = 0 if isinstance(dtype, types.Float) else 1 if dtype.signed else 2
     emit = getattr(builder, _INSTRUCTIONS[operation][family])
     if operation in (min, max):
@@ -190,7 +197,7 @@ def _define(operation: Any) -> None:
 
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             other = _spread(builder, values[1], left.lanes) if scalar else values[1]
-            return _apply(builder, operation, left.dtype, values[0], other)
+            return apply(builder, operation, left.dtype, values[0], other)
 
         return left(left, left.dtype if scalar else left), build
 

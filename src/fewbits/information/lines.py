@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewbits.core.jit import kernel, step
-from fewbits.core.masks import below
+from fewbits.core.lanes import below
 from fewbits.core.simd import load, total
 from fewbits.core.types import Array
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.core.jit import kernel, step
-from fewbits.core.masks import any_below, below
+from fewbits.core.lanes import any_below, below
 from fewbits.core.parallel import ordered_map
 from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array

@@ -102,7 +102,9 @@ def _quantise(rows: Array, counts: Array, size: int, weights: Array) -> tuple[fl
         if support == 1:
             weights[rows[row]] = 1
             continue
-        best, best_model, best_bits = 0, 0.0, math.inf
+        best, best_model, best_bits, count = 0, 0.0, math.inf, 0
+        for each in counts[cells]:
+            count += each
         for resolution in range(RESOLUTIONS):
             total = support << resolution
             model = _bounded_naming_bits(resolution, RESOLUTIONS)
@@ -110,7 +112,7 @@ def _quantise(rows: Array, counts: Array, size: int, weights: Array) -> tuple[fl
             bits = model + _round_to(total, counts[cells], weights[cells])
             if bits < best_bits:
                 best, best_model, best_bits = resolution, model, bits
-            if total > 4 * counts[cells].sum():
+            if total > 4 * count:
                 break
         model_bits += best_model
         data_bits += _round_to(support << best, counts[cells], weights[cells])

@@ -6,8 +6,8 @@ import numpy as np
 
 from fewbits.compression.mix.histories import aligned_zeros, state_machine
 from fewbits.compression.mix.tunings import CELLS, DIRECT, HASHED, Tuning
-from fewbits.core.gather import gather
 from fewbits.core.jit import step
+from fewbits.core.lanes import gather
 from fewbits.core.simd import convert, load, reinterpret, spread, store
 from fewbits.core.types import Array
 

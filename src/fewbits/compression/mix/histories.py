@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.compression.mix.tunings import HASHED, Rule
-from fewbits.core.gather import gather
 from fewbits.core.jit import step
+from fewbits.core.lanes import gather
 from fewbits.core.simd import load, prefetch, reinterpret, store
 from fewbits.core.types import Array
 
