@@ -37,7 +37,8 @@ def test_cycles(period):
 
 def test_the_state_is_found_again_after_each_break():
     x = sources.random_random_xor(60_000, rng=0).reshape(-1, 60)[::2]
-    assert len(fewbits.epsilon_machine(x).states) == 5
+    machine = fewbits.epsilon_machine(x)
+    assert (len(machine.states), machine.caveat) == (5, None)
 
 
 def test_a_label_that_appears_late_is_not_missed():

@@ -5,7 +5,6 @@ import csv
 import io
 import itertools
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,11 +57,13 @@ def workbook_rows(data: bytes, sheet: str | None) -> tuple[Iterator[Row], str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = workbook.sheet_names
         wanted = [name for name in names if sheet is None or name.casefold() == sheet.casefold()]
-        sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in wanted}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in wanted
+        }
     except CalamineError as error:
         raise FewbitsError(f"cannot read the workbook: {error}") from error
     grids = {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items()}

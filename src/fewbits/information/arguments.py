@@ -51,7 +51,7 @@ def as_ordered(name: str, column: Column) -> Column:
     texts = [str(int(level) if isinstance(level, bool) else level) for level in column.levels]
     amounts = [parse_number(text.strip(), ".") for text in texts]
     if not all(amounts) and (dates := parse_dates(texts)):
-        return Column("date", np.append(dates, np.nan)[column.values])
+        return Column("date", np.append(dates[0], np.nan)[column.values])
     if not any(amounts):
         raise FewbitsError(f"column {name!r} holds no numbers or dates, so it cannot be ordered")
     if unread := [text for text, amount in zip(texts, amounts, strict=True) if not amount]:

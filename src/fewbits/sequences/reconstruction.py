@@ -162,15 +162,18 @@ def _fit(data: Symbols, successors: Array) -> _Fit:
     lengths = []
     for _ in range(history + 1):
         rows = np.arange(0, counts.size + 1, size, dtype=np.int32)
-        lengths.append(float(sparse_bits(rows, counts.ravel(), dirichlet(size)).sum()))
+        by_state = sparse_bits(rows, counts.ravel(), dirichlet(size)).reshape(states + 1, -1)
+        lengths.append(float(by_state[:-1].sum()))
         if counts.shape[1] > 1:  # drop the oldest symbol
             counts = counts.reshape(states + 1, 1 << width, -1, size).sum(axis=1, dtype=np.int32)
     model = naming_bits(states - 1) + successors.size * math.log2(states + 1)
-    return _Fit(model + lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths))
+    unknown = float(by_state[-1, 0])
+    return _Fit(model + unknown + lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths))
 
 
 def _fitted_bits(counts: Array) -> float:
-    return sum(int(row.sum()) * plugin_bits(row) for row in counts if row.any())
+    """The cost of the symbols whose state is known, under their own frequencies."""
+    return sum(int(row.sum()) * plugin_bits(row) for row in counts[:-1] if row.any())
 
 
 def _caveat(fit: _Fit) -> str | None:
