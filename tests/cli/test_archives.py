@@ -118,3 +118,28 @@ def test_a_signal_leaves_no_archive(number):
     assert child.returncode != 0
     assert "a.txt.fbit" not in names()
     assert number == signal.SIGKILL or names() == ["a.txt"]
+
+
+@pytest.mark.parametrize("command", ["compress", "decompress"])
+def test_unbuffered_output_to_a_full_disk_fails(command):
+    Path("z").write_bytes(fewbits.compress(DATA))
+    with Path("out").open("wb") as out:
+        ran = subprocess.run(
+            [sys.executable, "-u", "-m", "fewbits", command, "-c", "z"],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+            check=False,
+        )
+    assert ran.returncode == 1
+    assert b"too large" in ran.stderr
+
+
+def test_a_pause_in_a_non_blocking_pipe_is_not_its_end(cli, monkeypatch):
+    out, into = os.pipe()
+    os.set_blocking(out, False)
+    with os.fdopen(out) as source, os.fdopen(into, "wb", buffering=0) as sink:
+        sink.write(b"the first half")
+        monkeypatch.setattr(sys, "stdin", source)
+        assert "non-blocking" in cli("compress", "-o", "z").err
+    assert names() == ["a.txt"]

@@ -82,3 +82,16 @@ def test_damage_never_reads_as_the_end():
         for _ in range(2):
             with pytest.raises(FewbitsError, match="cut short"):
                 file.read()
+
+
+def test_an_unbuffered_file_gets_every_byte():
+    taken = bytearray()
+
+    class Narrow(io.RawIOBase):
+        def write(self, data):
+            taken.extend(data[:7])
+            return len(data[:7])
+
+    with fewbits.open(Narrow(), "w") as file:
+        file.write(DATA)
+    assert taken == fewbits.compress(DATA)

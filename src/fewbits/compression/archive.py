@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from fewbits.compression.model import STORED_ID
+from fewbits.compression.transfers import read_some
 from fewbits.core.errors import FewbitsError
 
 MAGIC = b"\xfbbit"
@@ -140,7 +141,7 @@ class Unpacker:
     def _up_to(self, count: int) -> bytes:
         data = bytearray()
         # A pipe or a socket may give less than it is asked for.
-        while len(data) < count and (piece := self._source.read(count - len(data))):
+        while len(data) < count and (piece := read_some(self._source, count - len(data))):
             data += piece
         self._chain = zlib.crc32(data, self._chain)
         self.bytes_read += len(data)

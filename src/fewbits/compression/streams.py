@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import IO, Any, cast
@@ -13,6 +14,7 @@ from fewbits.compression import models
 from fewbits.compression.archive import Unpacker
 from fewbits.compression.blocks import Data, Runner
 from fewbits.compression.reader import read_blocks
+from fewbits.compression.transfers import write_all
 from fewbits.compression.writer import Writer
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.files import PathLike, atomic_write
@@ -50,7 +52,7 @@ def open(
             resources.callback(blocks.close)
             stream = io.BufferedReader(_Reading(blocks, resources.pop_all()))
         else:
-            writer = Writer(file.write, models.load(model or "mix"), runner)
+            writer = Writer(partial(write_all, file), models.load(model or "mix"), runner)
             stream = _Writing(writer, resources.pop_all())
     if "t" not in mode:
         return cast(IO[bytes], stream)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -28,6 +29,7 @@ def command(
     from fewbits.compression import models
     from fewbits.compression.archive import SUFFIX
     from fewbits.compression.blocks import Runner
+    from fewbits.compression.transfers import read_some, write_all
     from fewbits.compression.writer import Writer
 
     def rename(path: Path) -> Path:
@@ -49,8 +51,10 @@ def command(
     def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
         total = os.fstat(source.fileno()).st_size or None
         with working("Compressing", jobs=jobs, scheduler=scheduler) as work:
-            writer = Writer(sink.write, models.load(model), Runner(primer, *work, total))
-            while piece := source.read(_PIECE):
+            writer = Writer(
+                partial(write_all, sink), models.load(model), Runner(primer, *work, total)
+            )
+            while piece := read_some(source, _PIECE):
                 writer.write(piece)
             writer.finish()
         return archives.Sizes(writer.bytes_in, writer.bytes_out)

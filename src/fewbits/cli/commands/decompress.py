@@ -1,5 +1,6 @@
 """`fewbits decompress`."""
 
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -25,6 +26,7 @@ def command(
     from fewbits.compression.archive import SUFFIX
     from fewbits.compression.blocks import Runner
     from fewbits.compression.reader import extract
+    from fewbits.compression.transfers import write_all
 
     def rename(path: Path) -> Path:
         if path.suffix.lower() != SUFFIX:
@@ -36,7 +38,8 @@ def command(
 
     def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
         with working("Decompressing", jobs=jobs, scheduler=scheduler) as work:
-            info = extract(source, sink.write, Runner(primer, *work), model, max_size)
+            runner = Runner(primer, *work)
+            info = extract(source, partial(write_all, sink), runner, model, max_size)
         return archives.Sizes(info.original_size, info.compressed_size)
 
     archives.convert_each(pairs, convert, force=force, as_json=as_json)
