@@ -1,4 +1,7 @@
 import io
+import subprocess
+import sys
+import tarfile
 
 import pytest
 
@@ -95,3 +98,32 @@ def test_an_unbuffered_file_gets_every_byte():
     with fewbits.open(Narrow(), "w") as file:
         file.write(DATA)
     assert taken == fewbits.compress(DATA)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
+def test_text_with_a_byte_order_mark(tmp_path, encoding):
+    with fewbits.open(tmp_path / "a", "wt", encoding=encoding) as file:
+        file.writelines(["αβ", "γ"])
+    assert fewbits.decompress((tmp_path / "a").read_bytes()) == "αβγ".encode(encoding)
+
+
+def test_tar(tmp_path):
+    (tmp_path / "a").write_bytes(DATA)
+    with fewbits.open(tmp_path / "t", "w") as file, tarfile.open(None, "w", file) as tar:
+        tar.add(tmp_path / "a", "a")
+    with fewbits.open(tmp_path / "t") as file, tarfile.open(None, "r|", file) as tar:
+        assert tar.extractfile(tar.next()).read() == DATA
+
+
+@pytest.mark.parametrize(("ending", "content"), [("", b"new" * 100), ("1 / 0", b"old")], ids=len)
+def test_files_left_open_when_the_program_ends(tmp_path, ending, content):
+    for name in "bt":
+        (tmp_path / name).write_bytes(fewbits.compress(b"old"))
+    program = f"""
+import fewbits, fewbits.compression.models
+fewbits.compression.models.load("mix").block_size = 200
+binary, text = fewbits.open("b", "wb"), fewbits.open("t", "wt")
+binary.write(b"new" * 100), text.write("new" * 100)
+{ending}"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=not ending)
+    assert [fewbits.decompress(path.read_bytes()) for path in tmp_path.iterdir()] == [content] * 2

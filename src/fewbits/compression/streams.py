@@ -1,10 +1,13 @@
 """Archives as files."""
 
+import atexit
 import contextlib
 import io
 import os
-from collections.abc import Iterator
-from concurrent.futures import Executor
+import sys
+import weakref
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -18,6 +21,10 @@ from fewbits.compression.transfers import write_all
 from fewbits.compression.writer import Writer
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.files import PathLike, atomic_write
+from fewbits.core.parallel import ordered_map
+
+# Each stream being written, with the process that opened it.
+_unclosed: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
 
 def open(
@@ -53,16 +60,40 @@ def open(
             stream = io.BufferedReader(_Reading(blocks, resources.pop_all()))
         else:
             writer = Writer(partial(write_all, file), models.load(model or "mix"), runner)
-            stream = _Writing(writer, resources.pop_all())
-    if "t" not in mode:
-        return cast(IO[bytes], stream)
-    with contextlib.ExitStack() as on_error:
-        on_error.push(stream)
-        text = (io.TextIOWrapper if "r" in mode else _WritingText)(
-            stream, encoding, errors, newline
-        )
-        on_error.pop_all()
-    return text
+            stream = _Writing(writer, resources.pop_all(), for_text="t" in mode)
+    if "t" in mode:
+        with contextlib.ExitStack() as on_error:
+            on_error.push(stream)
+            wrapper = io.TextIOWrapper if "r" in mode else _WritingText
+            stream = wrapper(stream, encoding, errors, newline)
+            on_error.pop_all()
+    if "r" not in mode:
+        _unclosed[stream] = os.getpid()
+    return cast(IO[Any], stream)
+
+
+@atexit.register
+def _close_the_rest() -> None:
+    """End each archive that was left open as a `with` block around the program would have."""
+    # At a prompt, the last error did not end the program.
+    error = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
+    failure = (type(error), error, None) if error else (None, None, None)
+
+    def end(stream: Any) -> None:
+        # No thread can start now, and a map inside another map's task needs none.
+        list(ordered_map(lambda each: each.__exit__(*failure), [stream], executor=_InPlace()))
+
+    with contextlib.ExitStack() as endings:
+        for stream, owner in list(_unclosed.items()):
+            if owner == os.getpid() and not stream.closed:
+                endings.callback(end, stream)
+
+
+class _InPlace(Executor):
+    def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(task(*arguments, **options))
+        return future
 
 
 class _Reading(io.RawIOBase):
@@ -93,8 +124,16 @@ class _Reading(io.RawIOBase):
 
 
 class _Writing(io.BufferedIOBase):
-    def __init__(self, writer: Writer, resources: contextlib.ExitStack) -> None:
-        self._writer, self._resources = writer, resources
+    def __init__(self, writer: Writer, resources: contextlib.ExitStack, *, for_text: bool) -> None:
+        self._writer, self._resources, self._for_text = writer, resources, for_text
+        self._written = 0
+
+    def seekable(self) -> bool:
+        # A text wrapper writes UTF-16's byte-order mark only where it may ask for the position.
+        return self._for_text
+
+    def tell(self) -> int:
+        return self._written
 
     def writable(self) -> bool:
         return True
@@ -107,6 +146,7 @@ class _Writing(io.BufferedIOBase):
             on_error.push(self)
             self._writer.write(view.cast("B") if view.c_contiguous and view.nbytes else bytes(view))
             on_error.pop_all()
+        self._written += view.nbytes
         return view.nbytes
 
     def close(self) -> None:
