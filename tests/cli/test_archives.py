@@ -67,8 +67,25 @@ def test_a_refusal_is_one_line_and_changes_nothing(cli, arguments, message):
 
 
 def test_one_bad_file_does_not_stop_the_rest(cli):
-    assert cli("compress", "missing", "a.txt").status == 1
-    assert fewbits.decompress(Path("a.txt.fbit").read_bytes()) == DATA
+    Path("loop").symlink_to("loop")
+    Path("n" * 253).touch()
+    ran = cli("compress", "missing", "loop", "n" * 253, "a.txt/b", "a.txt")
+    assert (ran.status, ran.err.count("error")) == (1, 4)
+    Path("a.txt").unlink()
+    assert cli("decompress", "loop", "a.txt.fbit").status == 1
+    assert Path("a.txt").read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("stream", "mode", "arguments"), [("stdin", "r", "-f -o a.txt"), ("stdout", "a", "-c a.txt")]
+)
+def test_a_redirected_input_is_kept(cli, monkeypatch, stream, mode, arguments):
+    with Path("a.txt").open(mode) as file, monkeypatch.context() as patch:
+        patch.setattr(sys, stream, file)
+        assert "never replaced" in cli("compress", *arguments.split()).err
+        patch.setattr(sys, stream, None)
+        assert cli("compress", *arguments.split()).status == 1
+    assert Path("a.txt").read_bytes() == DATA
 
 
 def test_compressing_a_folder_again_passes_over_its_archives(cli):

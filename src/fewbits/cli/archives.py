@@ -57,7 +57,7 @@ def read_given(path: Path | None) -> bytes | None:
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[IO[bytes]]:
     """Open a file or standard input, and name it in any error."""
-    if path == STANDARD and sys.stdin.isatty():
+    if path == STANDARD and (sys.stdin is None or sys.stdin.isatty()):
         raise FewbitsError("name a file, or pipe data in")
     with contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD else path.open("rb") as file:
         try:
@@ -85,13 +85,25 @@ def plan(
         (path, output or (STANDARD if stdout or path == STANDARD else rename(path)))
         for path in inputs
     ]
-    kept = {path.resolve() for path in (*inputs, given) if path and path.is_file()}
+    kept = {_identity(path, sys.stdin) for path in (*inputs, given) if path} - {None}
     for _, target in pairs:
         if target == STANDARD and as_json:
             raise FewbitsError("--json needs standard output for itself; name a file with --output")
-        if target != STANDARD and target.resolve() in kept:
-            raise FewbitsError(f"{target} is an input, which is never replaced; use another name")
+        if target == STANDARD and sys.stdout is None:
+            raise FewbitsError("standard output is closed; name a file with --output")
+        if _identity(target, sys.stdout) in kept:
+            name = "standard output" if target == STANDARD else target
+            raise FewbitsError(f"{name} is an input, which is never replaced; use another name")
     return pairs
+
+
+def _identity(path: Path, standard: IO[str] | None) -> tuple[int, int] | None:
+    """What tells a regular file from all others, whether it is named, linked or redirected."""
+    with contextlib.suppress(OSError):
+        status = os.fstat(standard.fileno()) if path == STANDARD and standard else path.stat()
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
 
 
 def convert_each(
@@ -107,17 +119,21 @@ def convert_each(
         try:
             with reading(path) as source, _writing(target, path, force) as sink:
                 sizes = convert(source, sink)
-        except (FewbitsError, FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            if len(pairs) == 1:
-                raise
+        except FewbitsError as error:
             say(f"error: {error}")
+            continue
+        except OSError as error:
+            # Once a transfer to standard output fails, nothing can follow it.
+            if target == STANDARD and not error.filename:
+                raise
+            say(f"error: {error.filename or f'{path} to {target}'}: {error.strerror or error}")
             continue
         done.append({"input": str(path), "output": str(target), **sizes._asdict()})
         if target != STANDARD and not as_json:
             original, compressed = sizes
             rate = f", {8 * compressed / original:.3f} bits a byte" if original else ""
             say(f"wrote {target}: {original:,} bytes, {compressed:,} compressed{rate}")
-    if as_json:
+    if as_json and (done or len(pairs) != 1):
         emit({"files": done}, reading="raw bytes", as_json=True)
     if len(done) < len(pairs):
         raise Exit(1)

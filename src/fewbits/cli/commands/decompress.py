@@ -4,9 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from typer import Exit
+
 from fewbits.cli import archives, options
+from fewbits.cli.output import say
 from fewbits.cli.work import working
-from fewbits.core.errors import FewbitsError
 
 
 def command(
@@ -29,10 +31,14 @@ def command(
     from fewbits.compression.transfers import write_all
 
     def rename(path: Path) -> Path:
-        if path.suffix.lower() != SUFFIX:
-            raise FewbitsError(f"{path} does not end in {SUFFIX}; use --output or --stdout")
         return path.with_suffix("")
 
+    strays = []
+    if files and not (output or stdout):
+        strays = [p for p in files if p != archives.STANDARD and p.suffix.lower() != SUFFIX]
+        files = [path for path in files if path not in strays]
+    for path in strays:
+        say(f"error: {path} does not end in {SUFFIX}; use --output or --stdout")
     pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
     primer = archives.read_given(given)
 
@@ -43,3 +49,5 @@ def command(
         return archives.Sizes(info.original_size, info.compressed_size)
 
     archives.convert_each(pairs, convert, force=force, as_json=as_json)
+    if strays:
+        raise Exit(1)
