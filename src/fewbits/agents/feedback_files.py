@@ -1,33 +1,48 @@
 """Feedback from a table or a command line, where an arm's name may be spelled another way."""
 
+import collections
 import contextlib
+import decimal
 import unicodedata
+from collections.abc import Callable
 from typing import Any
 
 from fewbits.agents.bandit import Bandit
+from fewbits.agents.ledger import Arm
 from fewbits.core.errors import FewbitsError
+from fewbits.data.spelling import parse_number
 from fewbits.data.tables import Table
 
 
-def find_arm(value: Any, bandit: Bandit) -> Any:
-    """The arm that `value` names: itself, in another letter case, or as the same number.
+def arm_finder(bandit: Bandit, *, amounts: bool = False) -> Callable[[Any], Any]:
+    """Finds the arm that a value names: itself, in another letter case, or as the same number.
 
+    With `amounts`, values have lost their units, so 5 may also name the arm "5%" or "$5".
     A value that names none is returned as it is, for the bandit to refuse.
     """
-    arms = bandit.arms + bandit.retired
-    if isinstance(value, str):
-        exact = [arm for arm in arms if str(arm) == value]
-        if exact:
-            return exact[0]
-    alike = [arm for arm in arms if _meaning(arm) == _meaning(value)]
-    if len(alike) > 1:
-        raise FewbitsError(f"{value!r} could be the arm {alike[0]!r} or {alike[1]!r}")
-    return alike[0] if alike else value
+    exact = {str(arm): arm for arm in bandit.retired + bandit.arms}
+    by_meaning = collections.defaultdict[object, list[Arm]](list)
+    for name, arm in exact.items():
+        amount = (parse_number(name, ".") or parse_number(name, ",")) if amounts else None
+        for meaning in {_meaning(name), _meaning(amount[0] if amount else name)}:
+            by_meaning[meaning].append(arm)
+
+    def find(value: Any) -> Any:
+        if isinstance(value, str) and value in exact:
+            return exact[value]
+        alike = by_meaning[_meaning(value)]
+        if len(alike) > 1:
+            raise FewbitsError(f"{value!r} could be the arm {alike[0]!r} or {alike[1]!r}")
+        return alike[0] if alike else value
+
+    return find
 
 
 def _meaning(name: Any) -> object:
-    with contextlib.suppress(ValueError):
-        return float(str(name))
+    # As floats, long IDs that differ would be equal.
+    with contextlib.suppress(decimal.InvalidOperation):
+        if (value := decimal.Decimal(str(name))).is_finite():
+            return value
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
@@ -38,9 +53,18 @@ def feedback_rows(table: Table, bandit: Bandit) -> list[tuple[Any, ...]]:
         raise FewbitsError(
             f"row {named.index(None) + 1:,} has no arm, or one that reads as a missing value"
         )
-    found = {name: find_arm(name, bandit) for name in dict.fromkeys(named)}
-    columns = [[found[name] for name in named], table["reward"].to_list()]
+    find = arm_finder(bandit, amounts=table["arm"].kind == "number")
+    columns = [list(map(find, named)), _numbers(table, "reward")]
     # A near miss such as "ticket_id" is refused: passing over it would count repeats twice.
     if any("ticket" in name.casefold() for name in table.columns):
-        columns.append(table["ticket"].to_list())
+        columns.append(_numbers(table, "ticket"))
     return list(zip(*columns, strict=True))
+
+
+def _numbers(table: Table, name: str) -> list[Any]:
+    """A column's values. One word makes labels of them all, so the error names its row."""
+    values = table[name].to_list()
+    for row, value in enumerate(values, 1):
+        if isinstance(value, str) and not (parse_number(value, ".") or parse_number(value, ",")):
+            raise FewbitsError(f"in row {row:,}, a {name} must be a number, not {value!r}")
+    return values

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import numbers
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -82,9 +83,11 @@ def arm_names(arms: Any) -> tuple[Arm, ...]:
             raise FewbitsError(
                 f"an arm's name has 1 to {_LONGEST_NAME} printable characters, unlike {text!r:.60}"
             )
-        if text in names:
-            raise FewbitsError(f"there is already an arm {text!r}")
-        names[text] = text if isinstance(arm, str) else int(arm)
+        # A table's reader cannot tell apart names that look the same.
+        look = unicodedata.normalize("NFC", text.strip())
+        if look in names:
+            raise FewbitsError(f"there is already an arm {names[look]!r}")
+        names[look] = text if isinstance(arm, str) else int(arm)
         if len(names) > MOST_ARMS:
             break
     if not 1 <= len(names) <= MOST_ARMS:

@@ -111,14 +111,14 @@ def observe(
     as_json: options.Json = False,
 ) -> None:
     """Report one reward, or a table of them."""
-    from fewbits.agents.feedback_files import feedback_rows, find_arm
+    from fewbits.agents.feedback_files import arm_finder, feedback_rows
 
     if (reward is None) if table is None else (arm is not None or ticket is not None):
         raise FewbitsError("give either an arm and its reward, or --from FILE")
     reading, given = "", 1
     if table is None:
         with _opened(state) as bandit:
-            used = int(bandit.observe(find_arm(arm, bandit), reward or 0, ticket))
+            used = int(bandit.observe(arm_finder(bandit)(arm), reward or 0, ticket))
     else:
         from fewbits.data.table_files import read_table
 
@@ -145,11 +145,11 @@ def add(state: State, arms: Arms, as_json: options.Json = False) -> None:
 @command.command()
 def retire(state: State, arms: Arms, as_json: options.Json = False) -> None:
     """Remove arms."""
-    from fewbits.agents.feedback_files import find_arm
+    from fewbits.agents.feedback_files import arm_finder
 
     with _opened(state) as bandit:
-        for arm in arms:
-            bandit.retire(find_arm(arm, bandit))
+        for arm in map(arm_finder(bandit), arms):
+            bandit.retire(arm)
     _list_arms(state, bandit, as_json)
 
 
