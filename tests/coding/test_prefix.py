@@ -113,3 +113,10 @@ def test_charts():
     ):
         (chart,) = [block for block in page_of(result).blocks if isinstance(block, Chart)]
         assert label in render(chart)
+
+
+@pytest.mark.parametrize("build", [fewbits.huffman_code, fewbits.kraft_sum])
+@pytest.mark.parametrize("values", ["112", b"abc", {1, 2}, 5])
+def test_a_message_is_not_taken_for_its_counts(build, values):
+    with pytest.raises(FewbitsError, match="a number for each symbol"):
+        build(values)

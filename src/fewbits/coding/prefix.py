@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -36,6 +36,8 @@ class PrefixCode(Result):
 
     def decode(self, bits: str) -> list[Hashable]:
         """The symbols that `bits` spells."""
+        if not isinstance(bits, str):
+            raise FewbitsError(f'bits must be a string of "0" and "1", not {type(bits).__name__}')
         symbols = {codeword: symbol for symbol, codeword in self.codewords.items()}
         lengths = sorted(set(map(len, symbols)))
         message, start = [], 0
@@ -51,6 +53,12 @@ class PrefixCode(Result):
 
 
 def _by_symbol(values: BySymbol) -> dict[Hashable, Any]:
+    # A message of digits would pass for numbers, and a set has no order to name its symbols.
+    if isinstance(values, str | bytes | Set) or not isinstance(values, Iterable):
+        raise FewbitsError(
+            "give a number for each symbol, as a dict or a list; collections.Counter(message) "
+            "counts a message's symbols"
+        )
     return dict(values.items() if hasattr(values, "items") else enumerate(values))
 
 
@@ -61,8 +69,9 @@ def _lengths(lengths: BySymbol) -> dict[Hashable, int]:
 
 def exact_distribution(weights: BySymbol) -> dict[Hashable, Fraction]:
     """Probabilities or counts, scaled to sum to 1, without the zeros. 0.3 is read as 3/10."""
+    items = _by_symbol(weights).items()
     try:
-        exact = {symbol: Fraction(str(weight)) for symbol, weight in _by_symbol(weights).items()}
+        exact = {symbol: Fraction(str(weight)) for symbol, weight in items}
     except (TypeError, ValueError):
         exact = {}
     total = sum(exact.values())
