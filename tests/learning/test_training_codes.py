@@ -17,6 +17,7 @@ HISTORY = [
     {"step": 10, "epoch": 1.0, "train_loss": 2.5},
 ]
 IN_BITS = "".join(f"{n},{x / math.log(2)}\n" for n, x in zip(TOKENS, LOSSES, strict=True))
+NESTED = [{"train": {"tokens": n, "loss": x}} for n, x in zip(TOKENS, LOSSES, strict=True)]
 STATE = {"log_history": HISTORY, "global_step": 10, "num_input_tokens_seen": 1000}
 
 
@@ -29,6 +30,14 @@ STATE = {"log_history": HISTORY, "global_step": 10, "num_input_tokens_seen": 100
         ("log.csv", "n,cost\n" + IN_BITS, "--tokens n --loss cost --unit bits"),
         ("log.csv", "tokens,loss\n100,4\n300,3\n600,2\n", "--per-row"),
         ("log.csv", "tokens,loss\n100,4\n300,3\n200,2\n200,2\n200,2\n", ""),
+        ("log.csv", "tokens,bpt\n" + IN_BITS, "--loss bpt"),
+        ("log.csv", "step,train_loss_step\n1,4\n4,3\n10,2\n", "--tokens-per-step 100"),
+        ("log.csv", "split,tokens,loss\ntrain,100,4\nVal,400,9\ntrain,400,3\ntrain,1000,2\n", ""),
+        (
+            "log.json",
+            json.dumps([{"mode": "val", "train": {"tokens": 50, "loss": 9}}, *NESTED]),
+            "",
+        ),
         ("log.jsonl", "\n\n".join(map(json.dumps, HISTORY)), "--tokens-per-step 100"),
         ("trainer_state.json", json.dumps(STATE, indent=2), ""),
     ],
@@ -67,6 +76,10 @@ def test_the_final_loss_is_not_one_noisy_batch():
         ({"tokens": [1, 2, 3, 4, 3, 4, 5], "loss": [1] * 7}, "running total or"),
         ({"step": [10, 20], "tokens": [64, 64], "loss": [2, 1]}, "running total or"),
         ({"step": [1, 2, 1], "tokens_seen": [1, 2, 1], "loss": LOSSES}, "fewer tokens"),
+        ({"tokens": TOKENS[::-1], "loss": LOSSES[::-1]}, "sort the log"),
+        ({"tokens": [300, 100, 500, 200, 400], "loss": [1] * 5}, "sort the log"),
+        ({"tokens": [64, 128, 128, 128], "loss": [4, 3, 2, 1]}, "row 3 .* a second loss"),
+        ({"tokens": [0.5, 1, 1.5], "loss": LOSSES}, "millions"),
         ([], "no numbers"),
         ([1, 2], "records"),
     ],
@@ -74,3 +87,14 @@ def test_the_final_loss_is_not_one_noisy_batch():
 def test_a_log_that_is_unclear_is_refused(log, message):
     with pytest.raises(FewbitsError, match=message):
         training_code(log)
+
+
+def test_a_loss_that_stops_early_is_reported():
+    log = {"tokens": [*TOKENS, 1500, 2000], "loss": [*LOSSES, math.nan, math.nan]}
+    with pytest.warns(FewbitsWarning, match="stops at 1,000 tokens"):
+        assert training_code(log).bits == pytest.approx(BITS)
+
+
+def test_a_rising_loss_claims_no_cost_of_learning():
+    code = training_code({"tokens": TOKENS, "loss": LOSSES[::-1]})
+    assert "no cost of learning" in code._repr_html_()

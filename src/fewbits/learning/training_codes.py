@@ -13,6 +13,7 @@ from fewbits.learning.training_logs import as_log, plain_name, series
 # The final loss is the mean over this share of the tokens, since one batch's loss is noisy.
 FINAL_SHARE = 0.01
 _LATE_START = 10
+_IN_BITS = {"bits", "bpt", "bpc", "bpb"}
 
 
 @frozen
@@ -52,7 +53,7 @@ def training_code(
     log that counts only steps needs `tokens_per_step`.
     """
     ends, losses, name, columns = series(as_log(log), loss, tokens, tokens_per_step, cumulative)
-    unit = unit or ("bits" if "bits" in plain_name(name).split("_") else "nats")
+    unit = unit or ("bits" if _IN_BITS & set(plain_name(name).split("_")) else "nats")
     losses = losses / LN2 if one_of("unit", unit, ("bits", "nats")) == "nats" else losses
     spans = np.diff(ends, prepend=0)
     if len(spans) > 2 and spans[0] > _LATE_START * spans[1:].max():

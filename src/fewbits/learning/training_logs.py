@@ -2,9 +2,10 @@
 
 import json
 import math
+import numbers
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,15 +16,19 @@ from fewbits.core.files import PathLike
 from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.data.bytes_in import decode_text, read_bytes
-from fewbits.data.columns import as_table
+from fewbits.data.columns import as_column, as_table
 from fewbits.data.table_files import read_table
 from fewbits.data.tables import Column, Table
 
 # Column names, in lower case with underscores, that are understood without being named.
-_LOSS = r"(train(ing)?_)?(lm_)?loss(_bits|_nats)?"
+_LOSS = r"(train(ing)?_)?(lm_)?loss(_step)?(_bits|_nats)?"
 _TOKENS = r"(train_)?(total_|n_|num_|consumed_)?(input_)?tokens(_seen)?|batch_tokens"
 _STEP = r"(train(er)?_)?(global_)?(steps?|iter(ation)?)"
 _EPOCH = r"(train_)?epoch"
+_SPLIT = r"split|phase|mode|stage"
+_HELD_OUT = r"val|valid|validation|validate|eval|evaluation|dev|test"
+# A smaller count of tokens that is not whole must be in millions or billions.
+_FEWEST_INTERPOLATED = 100_000
 
 
 class Series(NamedTuple):
@@ -73,17 +78,31 @@ def _records(records: Any) -> Table:
     if not isinstance(records, Sequence) or not all(isinstance(r, Mapping) for r in records):
         raise FewbitsError('a log must be records such as {"tokens": 4096, "loss": 3.2}')
     columns: dict[str, Array] = {}
+    texts: dict[str, dict[int, str]] = {}
     for row, record in enumerate(records):
-        for name, value in record.items():
+        for name, value in _fields(record):
             try:
                 number = float(value)
             except (TypeError, ValueError):
+                if isinstance(value, str) and re.fullmatch(_SPLIT, name.lower()):
+                    texts.setdefault(name, {})[row] = value
                 continue
             if name not in columns:
                 columns[name] = np.full(len(records), np.nan)
             # Here NaN is a run that diverged; in a table it is an empty cell.
             columns[name][row] = math.inf if math.isnan(number) else number
-    return Table({name: Column("number", values) for name, values in columns.items()})
+    rows = range(len(records))
+    splits = {name: as_column(list(map(text.get, rows))) for name, text in texts.items()}
+    return Table({name: Column("number", values) for name, values in columns.items()} | splits)
+
+
+def _fields(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value by its name, which is such as "train/loss" if it is nested."""
+    for name, value in record.items():
+        if isinstance(value, Mapping):
+            yield from _fields(value, f"{prefix}{name}/")
+        else:
+            yield f"{prefix}{name}", value
 
 
 def _find(table: Table, pattern: str) -> str | None:
@@ -116,9 +135,14 @@ def series(
     loss = table.find(loss) if loss else _find(table, _LOSS)
     if not loss:
         raise FewbitsError(f"name the loss's column, out of: {', '.join(table.columns)}")
+    table = _without_evaluations(table)
     losses = _numbers(table, loss)
     counts, counting = _running_tokens(table, tokens, tokens_per_step, cumulative)
     used = ~np.isnan(losses) & _first_pass(table, ~np.isnan(losses))
+    repeated = np.zeros_like(used)
+    repeated[np.flatnonzero(used)[1:]] = (counts[used][1:] == counts[used][:-1]) & (
+        losses[used][1:] != losses[used][:-1]
+    )
     for wrong, problem in (
         (np.isinf(losses) | (losses < 0), "a loss that is negative or not finite"),
         (~(np.isfinite(counts) & (counts >= 0)), "a loss but no count of tokens"),
@@ -126,12 +150,35 @@ def series(
             counts < np.fmax.accumulate(np.where(used, counts, np.nan)),
             "fewer tokens than an earlier row; sort it, and keep one copy of steps that ran twice",
         ),
+        (
+            repeated,
+            "a second loss for the same count of tokens; keep one training loss for each, "
+            "or say --per-row if the tokens are each row's own",
+        ),
     ):
         if (wrong & used).any():
             raise FewbitsError(f"row {(wrong & used).argmax() + 1:,} of the log has {problem}")
     if not counts[used].any():
         raise FewbitsError("the log has no row with both a loss and tokens in its first pass")
+    end, longest = counts[used][-1], np.diff(counts[used], prepend=0).max()
+    if (np.isnan(losses) & (counts > end + longest)).any() and used.sum() == np.sum(losses >= 0):
+        warn(f"the code stops at {end:,.0f} tokens: later rows have no loss. Did the run diverge?")
     return Series(counts[used], losses[used], loss, f"loss from {loss!r}; tokens {counting}")
+
+
+def _without_evaluations(table: Table) -> Table:
+    """Blank the numbers in rows that a column such as `split` marks as held out."""
+    held = np.zeros(len(table), bool)
+    for name, column in table.columns.items():
+        if not column.ordered and re.fullmatch(_SPLIT, plain_name(name)):
+            marks = [bool(re.fullmatch(_HELD_OUT, plain_name(str(x)))) for x in column.levels]
+            held |= np.array([*marks, False])[column.values]
+    blanked = {
+        name: Column("number", np.where(held, np.nan, column.values))
+        for name, column in table.columns.items()
+        if column.kind == "number"
+    }
+    return Table({**table.columns, **blanked})
 
 
 def _running_tokens(
@@ -139,8 +186,12 @@ def _running_tokens(
 ) -> tuple[Array, str]:
     step = _find(table, _STEP)
     if per_step is not None:
-        if not (step and 0 < per_step < np.inf):
-            raise FewbitsError("tokens per step must be positive, and the log needs a step column")
+        if not (isinstance(per_step, numbers.Real) and 0 < per_step < np.inf):
+            raise FewbitsError(f"tokens per step must be a positive number, not {per_step!r}")
+        if not step:
+            raise FewbitsError(
+                f"tokens per step need a column named step, but found {', '.join(table.columns)}"
+            )
         return _numbers(table, step) * per_step, f"as {step!r} × {per_step:,.0f}"
     name = table.find(name) if name else _find(table, _TOKENS)
     if not name:
@@ -149,6 +200,10 @@ def _running_tokens(
             "(--tokens, --tokens-per-step)"
         )
     counts = _numbers(table, name)
+    if np.nansum(np.modf(counts)[0]) and np.nanmax(counts) < _FEWEST_INTERPOLATED:
+        raise FewbitsError(
+            f"{name!r} holds fractions of a token; if it is in millions, multiply it out"
+        )
     if cumulative is None:
         present = ~np.isnan(counts)
         steps = _numbers(table, step)[present] if step else None
@@ -163,12 +218,14 @@ def _is_running_total(name: str, counts: Array, steps: Array | None) -> bool:
     rising = (rises >= 0).all() and (rises.any() or len(counts) == 1)
     if words & {"seen", "consumed"} or (rising and "batch" not in words):
         return True
-    # A count that mostly rises may be a running total that restarted.
-    restarted = len(rises) > 2 and (rises > 0).mean() >= 0.75
-    if restarted or (steps is not None and (np.diff(steps) != 1).any()):
+    # A running total mostly rises if it restarted, and mostly falls if the newest row is first.
+    steady = len(rises) > 1 and max((rises > 0).mean(), (rises < 0).mean()) >= 0.75
+    # In any order, its values differ, and they span a wide range.
+    spread = len(np.unique(counts)) == len(counts) > 3 and np.ptp(counts) > min(counts) * 2
+    if steady or spread or (steps is not None and (np.diff(steps) != 1).any()):
         raise FewbitsError(
-            f"{name!r} could be a running total or each row's own tokens; say which "
-            "(--cumulative, --per-row), or give --tokens-per-step"
+            f"{name!r} could be a running total or each row's own tokens; sort the log from "
+            "its start, say which (--cumulative, --per-row), or give --tokens-per-step"
         )
     return False
 

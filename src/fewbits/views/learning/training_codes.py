@@ -45,8 +45,9 @@ def _page(code: TrainingCode) -> Page:
         "This is a code only for a first pass over the data, each loss taken before its update.",
         Chart("The area under the loss curve", draw),
     )
-    conclusion = (
-        f"{code.tokens:,.0f} tokens take {code.bytes:,.0f} bytes, of which learning the model "
-        f"cost {code.learning_bits / 8:,.0f}."
-    )
+    conclusion = f"{code.tokens:,.0f} tokens take {code.bytes:,.0f} bytes"
+    if round(code.learning_bits) < 0:
+        conclusion += ". The final loss is above the run's mean, so it shows no cost of learning."
+    else:
+        conclusion += f", of which learning the model cost {abs(code.learning_bits) / 8:,.0f}."
     return Page("Prequential code", blocks, conclusion)
