@@ -167,3 +167,12 @@ def test_every_file_layout_gives_the_same_bits(cli, tmp_path, monkeypatch):
     assert "shorter" in cli("probe", "x.npy", "--labels", "y.npy").out
     assert "all.npz:NAME" in cli("probe", "x.npy", "--labels", "all.npz").err
     assert "layers, y, who" in cli("probe", "all.npz", "--labels", "target").err
+
+
+@pytest.mark.parametrize("rows", [60, 400])
+def test_one_wild_value_does_not_hide_its_column(rows):
+    features = np.random.default_rng(0).normal(size=(rows, 2))
+    labels = features[:, 0] > 0
+    features[np.flatnonzero(labels)[0], 0] = 999_999
+    assert fewbits.probe(features, labels, control=False).compression > 2
+    assert features.max() == 999_999

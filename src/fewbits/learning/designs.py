@@ -13,6 +13,12 @@ from fewbits.learning.products import put_row, scores_of
 
 _AXES = 48
 _SKETCH_ROWS = 1024
+# A value is wild if it lies this many widths of the column's middle beyond that middle.
+_WILD = 5
+# The share of rows on each side of the middle.
+_TAIL = 0.01
+# Only a column that reaches this many standard deviations is searched for wild values.
+_SUSPECT = 6
 
 
 class Design(NamedTuple):
@@ -35,7 +41,7 @@ def design(matrix: Array) -> Design:
     count, width = matrix.shape
     width = padded(width + 1, LANES)
     features = Scaled(aligned_zeros((count, width), np.int16), np.empty(count, np.float32))
-    varying = _standardise(matrix, features)
+    varying = _standardise(_tamed(matrix), features)
     random = np.random.default_rng(0)
     direction = random.standard_normal((1, width), np.float32)
     rows = np.argsort(scores_of(direction, features, np.arange(count))[0], kind="stable")
@@ -49,6 +55,41 @@ def design(matrix: Array) -> Design:
     variances, turn = np.linalg.eigh(projected.T @ projected / len(sample))
     rest = max(2 * varying - float(variances.sum()), 0) / max(varying + 1 - len(variances), 1)
     return Design(features, varying, rows, turn.T @ basis.T, np.maximum(variances, 0), rest)
+
+
+def _tamed(matrix: Array) -> Array:
+    """`matrix` with wild values pulled in, which would leave their column no other variance."""
+    tamed = matrix
+    for column in np.flatnonzero(_far_reaching(matrix)):
+        values = np.sort(matrix[:, column])
+        skipped = math.ceil(_TAIL * len(values))
+        low, high = values[skipped], values[-1 - skipped]
+        margin = _WILD * (high - low)
+        if margin > 0 and (values[0] < low - margin or values[-1] > high + margin):
+            tamed = matrix.copy() if tamed is matrix else tamed
+            tamed[:, column] = matrix[:, column].clip(low - margin, high + margin)
+    return tamed
+
+
+@kernel
+def _far_reaching(matrix: Array) -> Array:
+    """Which columns have a value that is far from the mean, in standard deviations."""
+    count, width = matrix.shape
+    means, squares, greatest = np.zeros(width), np.zeros(width), np.zeros(width)
+    for row in range(count):
+        for column in range(width):
+            means[column] += matrix[row, column] / count
+    for row in range(count):
+        for column in range(width):
+            square = (matrix[row, column] - means[column]) ** 2
+            squares[column] += square
+            greatest[column] = max(greatest[column], square)
+    # In a small sample, no value can lie more than √count deviations out.
+    limit = min(_SUSPECT**2, count / 2) / count
+    far = np.empty(width, np.bool_)
+    for column in range(width):
+        far[column] = greatest[column] > limit * squares[column]
+    return far
 
 
 @kernel
