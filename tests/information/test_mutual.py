@@ -226,3 +226,22 @@ def test_a_large_tied_sample_on_any_executor():
 def test_bad_input(call, cause):
     with pytest.raises(FewbitsError, match=cause):
         call()
+
+
+def test_rows_as_tuples_are_a_matrix():
+    x, other, noise = np.random.default_rng(0).normal(size=(3, 500))
+    expected = mi(np.c_[x, other], x + noise)
+    assert mi(list(zip(x, other, strict=True)), x + noise) == expected > 0.3
+
+
+def test_a_tensor_in_a_graph_is_its_numbers():
+    torch = pytest.importorskip("torch")
+    x = torch.linspace(-1, 1, 200, requires_grad=True).bfloat16()
+    assert mi(x, x > 0) == mi(x.tolist(), (x > 0).tolist()) > 0.9
+
+
+def test_an_index_in_another_order_is_reported():
+    x = pd.Series(np.arange(100) % 2)
+    with pytest.warns(FewbitsWarning, match="by position"):
+        mi(x, x.sort_values())
+    assert mi(x, x.set_axis(x.index + 50)) == pytest.approx(1)

@@ -229,7 +229,7 @@ def test_select_k_best():
         ({"x": [1, 2], "z": [1, 2]}, {}, "no column 'y'"),
         ({"y": [1, 2]}, {}, "no column to rank"),
         ({"x": [1, 2], "y": [1, 1]}, {}, "never varies"),
-        ({"x": [], "y": []}, {}, "never varies"),
+        ({"x": [], "y": []}, {}, "no row with a value"),
         ({"x": [1, 2], "y": [1, 2]}, {"permutations": 5}, "from 19"),
         ({"x": [1, 2], "y": [1, 2]}, {"groups": "y"}, "different columns"),
         ({"x": [1, 2], "y": [1, 2]}, {"groups": [1]}, "has 2 rows"),
@@ -289,3 +289,19 @@ def test_public_tables(cli, public_data):
     penguins = ranked("penguins_raw.csv", "Species")
     assert penguins["information"]["Individual ID"] == penguins["information"]["Region"] == 0
     assert penguins["shares"]["Flipper Length (mm)"] > 0.5
+
+
+def test_numbers_held_as_text_are_reported():
+    x = np.random.default_rng(0).normal(size=300)
+    table = {"x": x.astype(str), "y": x > 0}
+    with pytest.warns(FewbitsWarning, match="'x' holds numbers as text"):
+        rank(table, "y", permutations=0)
+    assert rank(table, "y", permutations=0, ordered="x").scores["x"] > 0.9
+
+
+def test_rows_and_record_arrays_are_tables():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["0", "1"])
+    target = frame["0"] > 0
+    expected = rank(frame, target, permutations=0).scores
+    for table in (frame.to_numpy().tolist(), frame.to_records(index=False)):
+        assert rank(table, target, permutations=0).scores == expected

@@ -1,6 +1,7 @@
 """From what users pass to typed columns."""
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,9 @@ from fewbits.data.spelling import parse_dates, parse_number
 from fewbits.data.tables import Column, Table
 
 Names: TypeAlias = str | int | Iterable[str | int] | None
+
+# A column's labels are taken for numbers if this share of the first so many read as such.
+_NUMERIC_SHARE, _LABELS_READ = 0.9, 50
 
 
 def listed(names: Names) -> list[str]:
@@ -27,16 +31,51 @@ def columns_of(values: Any) -> Mapping[str, Column]:
         return as_table(values).columns
     if hasattr(values, "toarray"):
         values = values.toarray()
+    if getattr(getattr(values, "dtype", None), "names", None):
+        return {name: as_column(values[name]) for name in values.dtype.names}
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = (values.double() if values.is_floating_point() else values).numpy()
     if len(getattr(values, "shape", ())) == 2:
         matrix = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
         return {str(index): as_column(line) for index, line in enumerate(matrix.T)}
-    if isinstance(values, list) and values and isinstance(values[0], list | np.ndarray):
+    if isinstance(values, list | tuple) and _holds_rows(values):
         try:
             lines = list(zip(*values, strict=True))
         except (TypeError, ValueError):
             raise FewbitsError("a list of rows needs the same number of values in each") from None
         return {str(index): as_column(list(line)) for index, line in enumerate(lines)}
     return {"": as_column(values)}
+
+
+def _holds_rows(values: Sequence[Any]) -> bool:
+    if values and isinstance(values[0], tuple):
+        # Tuples of uneven length are labels.
+        return all(isinstance(row, tuple) and len(row) == len(values[0]) for row in values)
+    return bool(values) and isinstance(values[0], list | np.ndarray)
+
+
+def check_order(*arguments: Any) -> None:
+    """Warn if pandas would pair these rows otherwise than their positions do."""
+    indexes = [each.index for each in arguments if hasattr(each, "iloc")]
+    for first, second in itertools.pairwise(indexes):
+        alike = len(first) == len(second) and first.nlevels == second.nlevels
+        if alike and not first.equals(second) and first.isin(second).all():
+            warn(
+                "the arguments have the same pandas index in different orders, but rows are "
+                "matched by position; to match them by index, use .loc[other.index]"
+            )
+            return
+
+
+def check_numeric_text(name: str, column: Column, remedy: str) -> None:
+    """Warn of measurements held as text, as pandas reads them if one cell says "?"."""
+    texts = column.levels[:_LABELS_READ]
+    if len(texts) < _LABELS_READ:
+        return
+    amounts = [amount for t in texts if isinstance(t, str) and (amount := parse_number(t, "."))]
+    if len(amounts) >= _NUMERIC_SHARE * len(texts) and any(value % 1 for value, _ in amounts):
+        warn(f"{name} holds numbers as text, so they count as unordered labels; {remedy}")
 
 
 def rows_of(column: Column, rows: Array) -> Column:

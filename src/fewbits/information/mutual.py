@@ -12,7 +12,14 @@ from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.core.units import Unit, from_nats
 from fewbits.data.tables import Column
-from fewbits.information.arguments import Names, columns_of, listed, rows_of
+from fewbits.information.arguments import (
+    Names,
+    check_numeric_text,
+    check_order,
+    columns_of,
+    listed,
+    rows_of,
+)
 from fewbits.information.estimates import estimate, few_neighbours
 from fewbits.information.gaussian import correlations, gaussian_nats, score_correlations
 from fewbits.information.ksg import Estimate, ksg
@@ -53,6 +60,7 @@ def mutual_information(
     run = _METHODS[one_of("method", method, _METHODS)]
     one_of("unit", unit, ("bits", "nats"))
     arguments = {"x": x, "y": y} | ({} if given is None else {"given": given})
+    check_order(x, y, given)
     sides = _typed(arguments, True if method == "discrete" else categorical)
     incomplete = np.logical_or.reduce([column.missing for side in sides for column in side])
     dropped = int(np.count_nonzero(incomplete))
@@ -82,6 +90,10 @@ def _typed(arguments: dict[str, Any], categorical: bool | Names) -> Sides:
     known = [*arguments, *(name for table in tables.values() for name in table if name)]
     for name in labels:
         one_of("a name in categorical", name, known)
+    for side, table in tables.items():
+        for name in table if side not in labels else ():
+            if name not in labels:
+                check_numeric_text(f"column {name!r}" if name else side, table[name], "convert it")
     # A condition with no columns is no condition.
     sides = {
         side: [

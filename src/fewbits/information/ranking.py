@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
@@ -15,7 +16,15 @@ from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import LN2
 from fewbits.data.columns import as_column, as_table
 from fewbits.data.tables import Column, Table
-from fewbits.information.arguments import Names, as_ordered, columns_of, listed, rows_of
+from fewbits.information.arguments import (
+    Names,
+    as_ordered,
+    check_numeric_text,
+    check_order,
+    columns_of,
+    listed,
+    rows_of,
+)
 from fewbits.information.copies import find_copies
 from fewbits.information.estimates import clears, naming_cost
 from fewbits.information.ksg import Estimate
@@ -65,7 +74,8 @@ def rank(
         whole_number(
             "permutations, unless 0,", permutations, _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS
         )
-    table = Table(columns_of(table)) if isinstance(table, np.ndarray) else as_table(table)
+    check_order(table, target, groups)
+    table = as_table(table) if isinstance(table, str | os.PathLike) else Table(columns_of(table))
     table, target = _with_column(table, target, "target")
     if groups is not None:
         table, groups = _with_column(table, groups, "groups")
@@ -79,6 +89,8 @@ def rank(
     if unknown.any():
         warn(f"left out {counted(int(unknown.sum()), 'row')} with no value of {target!r}")
         columns = {name: rows_of(column, ~unknown) for name, column in columns.items()}
+    if not len(columns[target]):
+        raise FewbitsError(f"the table has no row with a value of {target!r}")
     if len(np.unique(columns[target].values)) < 2:
         raise FewbitsError(f"the target {target!r} never varies, so there is nothing to tell")
     copies = find_copies(list(columns.values())) if collapse else np.zeros(0, bool)
@@ -142,6 +154,7 @@ def information_scores(X: Any, y: Any, *, categorical: Names = None) -> Array:
 
     `categorical` lists the columns, by name or by position from 0, whose numbers are labels.
     """
+    check_order(X, y)
     table = Table(columns_of(X))
     scores = rank(table, as_column(y), permutations=0, categorical=categorical).scores
     return np.array([scores[name] for name in table.columns])
@@ -169,6 +182,9 @@ def _typed(
         raise FewbitsError(f"column {min(both)!r} cannot be both categorical and ordered")
     ignored.difference_update(needed)
     columns = {name: table.columns[name] for name in table.columns if name not in ignored}
+    for name, column in columns.items():
+        if name not in labels | numbers:
+            check_numeric_text(f"column {name!r}", column, "name it as ordered or categorical")
     columns |= {name: columns[name].as_labels() for name in labels - ignored}
     return columns | {name: as_ordered(name, columns[name]) for name in sorted(numbers - ignored)}
 

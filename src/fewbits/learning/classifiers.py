@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any
 
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array, Progress, Rng
+from fewbits.information.arguments import check_order
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.samples import as_sample, check_rows
 
@@ -42,9 +44,12 @@ def prequential_code(
     ):
         raise FewbitsError("the classifier must be an object with fit and predict_proba")
     setting = trial(orders, control, first_block, rng)
+    check_order(features, labels, groups)
     sample = as_sample(labels, groups)
     if hasattr(features, "tocsr"):
         features = features.tocsr()
+    if isinstance(features, Mapping) or not hasattr(features, "__getitem__"):
+        raise FewbitsError("features must be an array, a sparse matrix, a dataframe or a list")
     count = features.shape[0] if hasattr(features, "shape") else len(features)
     check_rows("features", count, sample.kept)
     if not sample.kept.all():
@@ -103,4 +108,6 @@ class _Refitted:
 def _take(features: Any, rows: Array) -> Any:
     if isinstance(features, list | tuple):
         return [features[row] for row in rows]
+    if hasattr(features, "num_rows") and hasattr(features, "take"):  # Arrow indexes its columns.
+        return features.take(rows)
     return getattr(features, "iloc", features)[rows]

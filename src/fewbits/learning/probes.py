@@ -8,6 +8,7 @@ from typing import Any, overload
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress, Rng
+from fewbits.information.arguments import check_order
 from fewbits.learning.designs import design
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.logistic import LinearProbe
@@ -53,6 +54,7 @@ def probe(  # type: ignore[misc]
     ever predicted from other subjects. `control` also codes shuffled labels.
     """
     setting = trial(orders, control, FIRST_BLOCK, rng)
+    check_order(features, labels, groups)
     sample = as_sample(labels, groups)
     several = isinstance(features, Mapping)
     named = {str(name): features[name] for name in features} if several else {"features": features}

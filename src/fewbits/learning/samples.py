@@ -9,6 +9,7 @@ from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.data.columns import as_column, as_table
 from fewbits.data.tables import Column, Table
+from fewbits.information.arguments import check_numeric_text
 
 MOST_LEVELS = 256
 
@@ -24,6 +25,8 @@ class Sample(NamedTuple):
 
 def as_sample(labels: Any, groups: Any) -> Sample:
     """Number the classes from 0, and leave out rows with no label."""
+    if isinstance(labels, str):
+        raise FewbitsError(f"pass the labels themselves, such as table[{labels!r}], not a name")
     column = as_column(labels)
     codes = column.as_labels().values
     kept = codes >= 0
@@ -70,6 +73,8 @@ def as_matrix(name: str, features: Any, kept: Array) -> Array:
         check_rows(name, len(table), kept)
         # By name, so that the order of a file's columns changes nothing.
         names = sorted(table.columns, key=str.casefold)
+        for each in names:
+            check_numeric_text(f"column {each!r}", table[each], "convert it")
         parts = [part for each in names for part in _encoded(table[each], kept)]
         matrix = np.column_stack(parts) if parts else np.zeros((kept.sum(), 0))
     else:
@@ -97,7 +102,8 @@ def as_numbers(name: str, features: Any) -> Array:
     problem = FewbitsError(f"{name} must be an array of numbers, or a table")
     try:
         numbers = np.asarray(features)
-    except ValueError:
+        numbers = numbers.astype(float) if numbers.dtype == object else numbers
+    except (TypeError, ValueError):
         raise problem from None
     if numbers.dtype.kind not in "biuf":
         raise problem
@@ -110,7 +116,7 @@ def _encoded(column: Column, kept: Array) -> list[Array]:
     if missing.all():
         return []
     if column.ordered:
-        filled = np.where(missing, values[~missing].mean(), values)
+        filled = np.where(missing, np.median(values[~missing]), values)
         return [filled, missing] if missing.any() else [filled]
     counts = np.bincount(values[~missing])
     # A label seen once teaches nothing. Labels that tie at the limit go together.
