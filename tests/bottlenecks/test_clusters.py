@@ -78,3 +78,9 @@ def test_impossible_requests_are_refused():
         bottleneck_clusters([[0.1, 0.2], [0.3, 0.4]])
     with pytest.raises(FewbitsError, match="ask for fewer"):
         bottleneck_clusters(scipy.sparse.eye_array(10_000), 5000)
+
+
+def test_a_crosstabs_totals_are_not_data():
+    x, y = planted(np.random.default_rng(0), 600)
+    plain, totalled = (bottleneck_clusters(pd.crosstab(x, y, margins=m), 3) for m in (False, True))
+    assert totalled.to_dict() == plain.to_dict()

@@ -17,6 +17,7 @@ def finite(name: str, values: Any) -> Array:
         raise FewbitsError(f"{name} is sparse; make it dense with .toarray()")
     if hasattr(values, "detach"):
         values = values.detach().cpu()
+        values = values if values.is_complex() else values.double()
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":

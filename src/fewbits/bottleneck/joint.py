@@ -11,6 +11,7 @@ from fewbits.core.types import Array
 from fewbits.data.columns import as_column, label_column
 from fewbits.data.labels import flat, number
 from fewbits.data.tables import Column
+from fewbits.information.arguments import check_order
 
 # A column with more labels than this, most of them seen once, earns a warning.
 _MANY_LABELS = 50
@@ -96,6 +97,7 @@ def as_joint(table: Any, x: Any, y: Any, bins: int | None) -> Joint:
         raise FewbitsError("give either a joint table, or two columns of labels as x= and y=")
     if table is not None:
         return _from_table(table)
+    check_order(x, y)
     inputs, targets = labels_of(x, bins), labels_of(y, bins)
     same_length(inputs, targets)
     known = ~targets.missing
@@ -156,7 +158,23 @@ def known_labels(y: Any, bins: int | None = None) -> Column:
     return labels
 
 
+def _without_margins(crosstab: Any) -> Any:
+    """A pandas table, less the row and column of totals that `margins=True` adds."""
+    if min(crosstab.shape) < 2 or not isinstance(name := crosstab.index[-1], str):
+        return crosstab
+    cells = finite("the joint table", crosstab)
+    totals = (
+        name == crosstab.columns[-1]
+        and np.allclose(cells[-1], cells[:-1].sum(0))
+        and np.allclose(cells[:, -1], cells[:, :-1].sum(1))
+    )
+    # In a 2 × 2 table, equal cells add up in this way by chance.
+    return crosstab.iloc[:-1, :-1] if totals and cells.size > 4 else crosstab
+
+
 def _from_table(table: Any) -> Joint:
+    if hasattr(table, "iloc") and table.ndim == 2:
+        table = _without_margins(table)
     sparse = hasattr(table, "tocsr")
     matrix: Any = table if sparse else finite("the joint table", table)
     if matrix.ndim != 2:
