@@ -98,3 +98,9 @@ def test_a_loss_that_stops_early_is_reported():
 def test_a_rising_loss_claims_no_cost_of_learning():
     code = training_code({"tokens": TOKENS, "loss": LOSSES[::-1]})
     assert "no cost of learning" in code._repr_html_()
+
+
+def test_a_log_that_is_cut_short_names_the_line(tmp_path):
+    (tmp_path / "log.jsonl").write_text('{"tokens": 5, "loss": 3}\n{"tok')
+    with pytest.raises(FewbitsError, match=r"cut short.*line 2"):
+        training_code(tmp_path / "log.jsonl")

@@ -51,7 +51,7 @@ def read_log(path: PathLike, **table_options: Any) -> Table:
         try:
             document, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise FewbitsError(f"line {error.lineno} of {path} is not JSON: {error.msg}") from None
+            raise FewbitsError(f"{path} is not JSON, or is cut short: {error}") from None
         documents.append(document)
     return Table(
         as_log(documents[0] if len(documents) == 1 else documents).columns, f"{path} as JSON"
@@ -140,9 +140,9 @@ def series(
     counts, counting = _running_tokens(table, tokens, tokens_per_step, cumulative)
     used = ~np.isnan(losses) & _first_pass(table, ~np.isnan(losses))
     repeated = np.zeros_like(used)
-    repeated[np.flatnonzero(used)[1:]] = (counts[used][1:] == counts[used][:-1]) & (
-        losses[used][1:] != losses[used][:-1]
-    )
+    rows = np.flatnonzero(used)
+    earlier, later = rows[:-1], rows[1:]
+    repeated[later] = (counts[later] == counts[earlier]) & (losses[later] != losses[earlier])
     for wrong, problem in (
         (np.isinf(losses) | (losses < 0), "a loss that is negative or not finite"),
         (~(np.isfinite(counts) & (counts >= 0)), "a loss but no count of tokens"),
