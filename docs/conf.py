@@ -13,6 +13,7 @@ project = "fewbits"
 release = fewbits.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 html_theme = "furo"
+html_show_copyright = False
 default_role = "literal"
 myst_heading_anchors = 3
 autodoc_member_order = "bysource"
