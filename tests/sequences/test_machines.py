@@ -29,7 +29,9 @@ def test_known_processes(source, states, measures):
 
 @pytest.mark.parametrize("period", range(2, 9))
 def test_cycles(period):
-    for pattern in (period, [0] * (period - 1) + [1]):
+    words = np.random.default_rng(0).integers(2, size=(12, period))
+    irregular = [w for w in words if len({tuple(np.roll(w, i)) for i in range(period)}) == period]
+    for pattern in (period, [0] * (period - 1) + [1], *irregular):
         m = fewbits.epsilon_machine(sources.periodic(10**5, pattern))
         found = len(m.states), m.entropy_rate, m.statistical_complexity, m.excess_entropy
         assert found == pytest.approx((period, 0, math.log2(period), math.log2(period)))

@@ -167,7 +167,9 @@ def _fit(data: Symbols, successors: Array) -> _Fit:
         if counts.shape[1] > 1:  # drop the oldest symbol
             counts = counts.reshape(states + 1, 1 << width, -1, size).sum(axis=1, dtype=np.int32)
     model = naming_bits(states - 1) + successors.size * math.log2(states + 1)
-    unknown = float(by_state[-1, 0])
+    # Each symbol with no transition is pointed out, or losing the state would be a free extra one.
+    unforeseen = int(counts[:-1, 0][successors == NO_EDGE].sum())
+    unknown = float(by_state[-1, 0]) + unforeseen * math.log2(len(data))
     return _Fit(model + unknown + lengths[-1], successors, counts[:, 0], lengths[-1] - min(lengths))
 
 
