@@ -104,11 +104,13 @@ def test_experiments(name, verdict):
     assert fewbits.run_experiment(name, quick=True).verdict == verdict
 
 
-@pytest.mark.parametrize("arms", [("5%", "10%"), ("$4.99", "$1,000"), (2**60, 2**60 + 1)])
+@pytest.mark.parametrize(
+    "arms", [("5%", "5"), ("NA", "null"), ("$4.99", "$1,000"), (2**60, 2**60 + 1)]
+)
 def test_arms_that_read_as_numbers(cli, tmp_path, arms):
     state, log = tmp_path / "s.json", tmp_path / "log.csv"
     fewbits.Bandit(arms).save(state)
-    log.write_text('arm,reward\n"{}",1\n"{}",0\n'.format(*arms))
+    log.write_text('arm,reward\n"{}",100%\n"{}",0\n'.format(*arms))
     assert cli("bandit", "observe", state, "--from", log, "--json").json["counted"] == 2
     rates = [arm.estimate for arm in fewbits.Bandit.load(state).status().arms]
     assert rates == pytest.approx([0.6, 0.4])
@@ -118,13 +120,13 @@ def test_arms_that_read_as_numbers(cli, tmp_path, arms):
     ("rows", "message"),
     [
         (f"{2**60 + 1},1", "no arm"),
-        ("5%,1", "could be"),
+        ("ab,1", "could be"),
         ("a,1\na,0\na,x\na,1", "row 3, a reward must be a number, not 'x'"),
     ],
 )
 def test_feedback_is_never_guessed(cli, tmp_path, rows, message):
     state, log = tmp_path / "s.json", tmp_path / "log.csv"
-    fewbits.Bandit([2**60, "5", "5%", "a"]).save(state)
+    fewbits.Bandit([2**60, "Ab", "AB", "a"]).save(state)
     log.write_text(f"arm,reward\n{rows}\n")
     assert message in cli("bandit", "observe", state, "--from", log).err
 

@@ -42,6 +42,7 @@ LONG = "0110100110010110100101100110100"
         ("id,t1,t2,t3\np,a,b,\nq,b,,a", {"wide": True}, [["a", "b"], ["b", None, "a"]]),
         ("a,b\nb,a,a,b\na", {"wide": True}, [list("ab"), list("baab"), ["a"]]),
         ("acgTN\nGGTA", {}, [[*"ACGT", None], list("GGTA")]),
+        ("id,s\n1.1,a\n1.10,b", {"by": "id", "column": "s"}, [["a"], ["b"]]),
         ("# trial 3\n0110", {}, [list("0110")]),
         ("state\n" + "rest\nwalk\n" * 6 + "rest", {}, [["rest", "walk"] * 6 + ["rest"]]),
         ("c\nb\na", {"header": True}, [["b", "a"]]),

@@ -14,18 +14,15 @@ from fewbits.data.spelling import parse_number
 from fewbits.data.tables import Table
 
 
-def arm_finder(bandit: Bandit, *, amounts: bool = False) -> Callable[[Any], Any]:
+def arm_finder(bandit: Bandit) -> Callable[[Any], Any]:
     """Finds the arm that a value names: itself, in another letter case, or as the same number.
 
-    With `amounts`, values have lost their units, so 5 may also name the arm "5%" or "$5".
     A value that names none is returned as it is, for the bandit to refuse.
     """
     exact = {str(arm): arm for arm in bandit.retired + bandit.arms}
     by_meaning = collections.defaultdict[object, list[Arm]](list)
     for name, arm in exact.items():
-        amount = (parse_number(name, ".") or parse_number(name, ",")) if amounts else None
-        for meaning in {_meaning(name), _meaning(amount[0] if amount else name)}:
-            by_meaning[meaning].append(arm)
+        by_meaning[_meaning(name)].append(arm)
 
     def find(value: Any) -> Any:
         if isinstance(value, str) and value in exact:
@@ -48,13 +45,10 @@ def _meaning(name: Any) -> object:
 
 def feedback_rows(table: Table, bandit: Bandit) -> list[tuple[Any, ...]]:
     """Rows of arm, reward and ticket, from the columns of those names. Tickets are optional."""
-    named = table["arm"].to_list()
-    if None in named:
-        raise FewbitsError(
-            f"row {named.index(None) + 1:,} has no arm, or one that reads as a missing value"
-        )
-    find = arm_finder(bandit, amounts=table["arm"].kind == "number")
-    columns = [list(map(find, named)), _numbers(table, "reward")]
+    named = table.text("arm")
+    if "" in named:
+        raise FewbitsError(f"row {named.index('') + 1:,} has no arm")
+    columns = [list(map(arm_finder(bandit), named)), _numbers(table, "reward")]
     # A near miss such as "ticket_id" is refused: passing over it would count repeats twice.
     if any("ticket" in name.casefold() for name in table.columns):
         columns.append(_numbers(table, "ticket"))

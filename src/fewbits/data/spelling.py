@@ -50,6 +50,7 @@ def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
     if not _DIGITS[decimal].fullmatch(found["digits"]):
         return None
     value = float(re.sub(rf"[^-+\deE{decimal}]", "", found["digits"]).replace(",", "."))
+    value /= 100 if "%" in (found["after"] or "") else 1
     negative = found["open"] or found["minus"] or found["sign"] == "-"
     return -value if negative else value, ((found["before"] or "") + (found["after"] or "")).strip()
 

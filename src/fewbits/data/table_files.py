@@ -99,7 +99,7 @@ def parse_table(
     notes += [f"{counted(skipped, 'row')} of titles or notes skipped"] * (skipped > 0)
     notes += [f"{counted(body.blank, 'empty row')} skipped"] * (body.blank > 0)
     sizes = f"{counted(body.rows, 'row')} and {counted(len(columns), 'column')}"
-    return Table(columns, f"{path} as {sizes} ({', '.join(notes)})")
+    return Table(columns, f"{path} as {sizes} ({', '.join(notes)})", columns.cells)
 
 
 class _Body:
@@ -178,27 +178,28 @@ class _Columns(Mapping[str, Column]):
     """Types a column when it is first used, so that a fault in another costs nothing."""
 
     def __init__(self, batches: dict[str, list[str]], dialect: Dialect) -> None:
-        self._columns: dict[str, list[str] | Column] = dict(batches)
-        self._dialect = dialect
+        self._batches, self._dialect = batches, dialect
+        self._typed: dict[str, Column] = {}
+
+    def cells(self, name: str) -> list[str]:
+        return _JOINT.join(self._batches[name]).split(_JOINT)
 
     def __getitem__(self, name: str) -> Column:
-        column = self._columns[name]
-        if isinstance(column, list):
+        if name not in self._typed:
             try:
-                column = typed_column(_JOINT.join(column).split(_JOINT), self._dialect)
+                self._typed[name] = typed_column(self.cells(name), self._dialect)
             except FewbitsError as error:
                 raise FewbitsError(f"in column {name!r}, {error}") from None
-            self._columns[name] = column
-        return column
+        return self._typed[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._columns
+        return name in self._batches
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+        return iter(self._batches)
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return len(self._batches)
 
 
 def _parquet(data: bytes, path: PathLike) -> Table:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -70,6 +70,7 @@ class Table:
 
     columns: Mapping[str, Column]
     reading: str = ""
+    _cells: Callable[[str], list[str]] | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -80,6 +81,12 @@ class Table:
     def __repr__(self) -> str:
         kinds = ", ".join(f"{name}: {column.kind}" for name, column in self.columns.items())
         return f"Table({len(self):,} rows; {kinds})"
+
+    def text(self, name: str | int) -> list[str]:
+        """A column as it was typed, for names such as "1.10" or "NA"."""
+        if self._cells:
+            return [cell.strip() for cell in self._cells(self.find(name))]
+        return ["" if value is None else str(value) for value in self[name].to_list()]
 
     def find(self, name: str | int) -> str:
         """The column that `name` means: itself, itself in any letter case, or a number from 1."""
