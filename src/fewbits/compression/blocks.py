@@ -20,7 +20,10 @@ Output = TypeVar("Output")
 def as_bytes(data: Data, name: str = "data") -> bytes:
     """A string as UTF-8, or the bytes of any buffer."""
     if isinstance(data, str):
-        return data.encode(errors="surrogateescape")
+        try:
+            return data.encode(errors="surrogateescape")
+        except UnicodeEncodeError as error:
+            raise FewbitsError(f"{name} is not valid text; pass bytes instead: {error}") from None
     try:
         view = memoryview(data)
     except (TypeError, ValueError):

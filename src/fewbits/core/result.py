@@ -72,5 +72,5 @@ def _brief(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "(" + ", ".join(map(_brief, value)) + ")"
+        return "(" + ", ".join(map(_brief, value)) + ("," if len(value) == 1 else "") + ")"
     return repr(value)

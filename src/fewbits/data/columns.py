@@ -56,7 +56,12 @@ def as_table(table: Any) -> Table:
         except (TypeError, ValueError) as error:
             raise FewbitsError(f"expected a dataframe, dict of columns or path: {error}") from None
         table = {series.name: series.to_native() for series in frame.iter_columns()}
-    columns = {str(name): as_column(values) for name, values in table.items()}
+    columns = {}
+    for name, values in table.items():
+        try:
+            columns[str(name)] = as_column(values)
+        except FewbitsError as error:
+            raise FewbitsError(f"in column {name!r}, {error}") from None
     if len(columns) < len(table):
         raise FewbitsError("two columns have the same name; rename one")
     if len(set(map(len, columns.values()))) > 1:

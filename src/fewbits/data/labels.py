@@ -58,7 +58,11 @@ def flat(values: Any) -> Array | list[Any] | str:
             raise FewbitsError("pass one column of the table, or .to_numpy() for a sequence a row")
         array = np.asarray(values)
         # Integers with gaps arrive as floats, which would merge the largest of them.
-        if array.dtype.kind == "f" and hasattr(values, "to_list") and (abs(array) >= 2**53).any():
+        if (
+            array.dtype.kind == "f"
+            and hasattr(values, "to_list")
+            and (abs(array) >= np.float64(2**53)).any()
+        ):
             return list(values.to_list())
         return flat(array)
     if not isinstance(values, Iterable) or isinstance(values, Mapping | Set):
