@@ -1,7 +1,7 @@
 """Large sequences.
 
 One call on uniform noise, which has the most contexts, in a process of its own. Memory is that
-process's peak, the input included.
+process's peak, the input included, on Linux.
 """
 
 import subprocess
@@ -10,12 +10,13 @@ import sys
 from harness import Row
 
 SCRIPT = """
-import resource, time, numpy as np, fewbits
+import re, time, numpy as np, fewbits
 x = np.random.default_rng(0).integers({size}, size=10**{power}, dtype=np.min_scalar_type({size}))
 fewbits.{name}(x[:100_000], {arguments})
 start = time.perf_counter()
 fewbits.{name}(x, {arguments})
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+seconds = time.perf_counter() - start
+print(seconds, int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1e6)
 """
 
 

@@ -18,6 +18,15 @@ def test_short_sequences_equal_the_oracle(x):
     assert fewbits.lempel_ziv(x) == naive.lempel_ziv(x)
 
 
+@pytest.mark.parametrize("size", [2, 4])
+def test_streaky_sequences_equal_the_oracle(size):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        labels = rng.choice([*range(size)] * 6 + [None], (2, 20))
+        x = [np.repeat(each, rng.choice([1, 2, 20, 21, 50], 20)).tolist() for each in labels]
+        assert fewbits.lempel_ziv(x) == naive.lempel_ziv(x)
+
+
 @pytest.mark.parametrize(
     "make",
     [

@@ -1,8 +1,8 @@
 """Lempel-Ziv (1976) complexity.
 
 A phrase is the longest piece that has occurred before, plus one symbol. Where phrases are short,
-sorting the windows of the text finds them fastest. Long phrases would make that quadratic, so a
-suffix automaton, which is linear on any input, takes over.
+sorting the windows of the text finds them fastest. Sparse data are searched a streak at a time.
+Either could turn quadratic, and then a suffix automaton, which is linear on any input, takes over.
 """
 
 import math
@@ -18,11 +18,13 @@ from fewbits.core.types import Array, int64
 from fewbits.core.units import Unit, from_bits
 from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.automaton import count_phrases
+from fewbits.sequences.streaks import count_by_streaks
 
 MAX_LENGTH = 5 * 10**8
 
 _PILOT = 8192
-# The sorted search gives up after this many steps a symbol.
+_LONG_STREAK = 12
+# The sorted search gives up after this many steps a symbol, and that by streaks after half.
 _PATIENCE = 20
 # It is tried if a typical phrase spans fewer windows than this.
 _MOST_WINDOWS = 2
@@ -34,7 +36,11 @@ def lempel_ziv(x: Any) -> int:
     if len(data) > MAX_LENGTH:
         raise FewbitsError(f"lempel_ziv takes up to {MAX_LENGTH:,} symbols")
     size, text = len(data.alphabet), _separated(data)
-    if len(text) > 2 * _PILOT:
+    changes = text[1:] != text[:-1]
+    if np.count_nonzero(changes) * _LONG_STREAK <= len(text):
+        if (phrases := count_by_streaks(text, size, changes, _PATIENCE * len(text) // 2)) >= 0:
+            return phrases
+    elif len(text) > 2 * _PILOT:
         position_bits, width = len(text).bit_length(), max((size - 1).bit_length(), 1)
         window = (63 - position_bits) // width
         # Phrases lengthen with the logarithm of the text.
