@@ -97,6 +97,7 @@ def phrases():
         "noise": (sources.iid(10**6, 4, rng=0), 2),
         "very sticky chain (0.9)": (sources.sticky(10**6, 0.9, rng=0), None),
         "sparse (1% ones)": (sources.iid(10**6, [0.99, 0.01], rng=0), 0.8),
+        "4% ones": (sources.iid(10**6, [0.96, 0.04], rng=0), None),
         "period 7": (sources.periodic(10**6, [0, 1, 1, 2, 0, 3, 1]), 0.8),
     }
     for name, (x, target) in inputs.items():
