@@ -200,13 +200,11 @@ def _survives_shuffling(weighting: Weighting, rng: Rng, executor: Executor | Non
     """
     measure = functools.partial(_shortest, weighting.depth, weighting.separate)
     null = null_values(measure, weighting.contexts.data, shuffled, _SHUFFLES, rng, executor)
-    bits = min(weighting.bits, *weighting.bits_by_order)
-    return bool(bits > null.mean() - 4 * null.std() - MARGIN_BITS)
+    return bool(weighting.shortest_bits > null.mean() - 4 * null.std() - MARGIN_BITS)
 
 
 def _shortest(depth: int, separate: bool, data: Symbols) -> float:
-    weighting = weigh(data, depth, separate=separate)
-    return min(weighting.bits, *weighting.bits_by_order)
+    return weigh(data, depth, separate=separate).shortest_bits
 
 
 def _proofs(codes: list[Code], data: Symbols, progress: Progress | None) -> tuple[Proof, ...]:

@@ -67,6 +67,11 @@ class Weighting:
         return max(float(self._mixed.sum()), 0.0)
 
     @property
+    def shortest_bits(self) -> float:
+        """The length of the mixture or of the best fixed order, whichever is less."""
+        return min(self.bits, *self.bits_by_order)
+
+    @property
     def separate(self) -> bool:
         """Whether there is more than one model."""
         return len(self._origin) > 1

@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 
 from fewbits.compression.api import archive_info, compress
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
@@ -48,10 +47,8 @@ def _one_run(length: int, seed: int) -> list[int]:
 def run(setting: Setting) -> Findings:
     """Compress one pair a seed, alone, joined and given each other."""
     task = partial(_one_run, 8000 if setting.quick else 20_000)
-    runs = ordered_map(
-        task, setting.seeds(20), executor=setting.executor, progress=setting.progress
-    )
-    lengths = np.array(list(runs)).T
+    runs = setting.map(task, setting.seeds(20))
+    lengths = np.array(runs).T
     x, y, joint, y_given_x, x_given_y, given_unrelated, given_shuffled = lengths
     near_one = partial(compare, b=1, claim="equal", margin=0.03)
     checks = [

@@ -18,7 +18,6 @@ from fewbits.bottleneck.gaussian import (
     gaussian_curve,
     noisy_encoder,
 )
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
 from fewbits.core.verdicts import compare, judge
@@ -91,7 +90,7 @@ def _run(seed: int) -> _Run:
 
 def run(setting: Setting) -> Findings:
     seeds = setting.seeds(40)
-    runs = list(ordered_map(_run, seeds, executor=setting.executor, progress=setting.progress))
+    runs = setting.map(_run, seeds)
     checks = [
         Check(
             "the optimiser's objective minus the closed form's",

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
@@ -90,7 +89,7 @@ def _draw_code(fit: _Fit, histogram: bool, ax: Axes) -> None:
 def run(setting: Setting) -> Findings:
     task = functools.partial(_run, 10 if setting.quick else 50)
     seeds = setting.seeds(10, 2)
-    runs = list(ordered_map(task, seeds, executor=setting.executor, progress=setting.progress))
+    runs = setting.map(task, seeds)
     measures = np.array([[fit.measures for fit in fits] for fits in runs])
     signal, nuisance, accuracy = measures.T[:3]
     last = len(_BETAS) - 1

@@ -15,7 +15,6 @@ import numpy as np
 
 from fewbits.bottleneck.generalisation import conjectured_gap, generalisation_curves
 from fewbits.core.errors import require
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import judge
 from fewbits.experiments.design import Check, Findings, Setting
@@ -56,9 +55,7 @@ def run(setting: Setting) -> Findings:
     x, y = require("sklearn.datasets", "experiments").load_digits(return_X_y=True)
     task = functools.partial(_run, x, y, 15 if setting.quick else 100)
     seeds = setting.seeds(10, 2)
-    runs = np.array(
-        list(ordered_map(task, seeds, executor=setting.executor, progress=setting.progress))
-    )
+    runs = np.array(setting.map(task, seeds))
     rates, error_gaps, loss_gaps, _ = runs.T
     checks = [
         Check("Kendall's τ of rate and error gap", judge(_concordance(rates, error_gaps), above=0)),

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fewbits.core.errors import require
-from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
@@ -41,7 +40,7 @@ def run(setting: Setting) -> Findings:
     images = require("sklearn.datasets", "experiments").load_digits().data > 7
     task = functools.partial(_run, images, 4 if setting.quick else 30)
     seeds = setting.seeds(5, 2)
-    runs = list(ordered_map(task, seeds, executor=setting.executor, progress=setting.progress))
+    runs = setting.map(task, seeds)
     rates, distortions = np.array([points for points, _ in runs]).T
     independent = np.array([bits for _, bits in runs])
     checks = [

@@ -15,7 +15,6 @@ import numpy as np
 
 from fewbits.coding.predictors import arithmetic_decode, arithmetic_encode
 from fewbits.coding.prefix import huffman_code
-from fewbits.core.parallel import ordered_map
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
 from fewbits.views.pages import Chart
@@ -52,8 +51,8 @@ def run(setting: Setting) -> Findings:
     """Code one message a seed in three ways."""
     task = partial(_one_run, 4000 if setting.quick else 20_000)
     seeds = setting.seeds(100, 12)
-    runs = ordered_map(task, seeds, executor=setting.executor, progress=setting.progress)
-    entropy, divergence, huffman, right, wrong, failures = np.array(list(runs)).T
+    runs = setting.map(task, seeds)
+    entropy, divergence, huffman, right, wrong, failures = np.array(runs).T
     outside = (huffman < entropy - 1e-12) | (huffman >= entropy + 1)
     checks = [
         Check("Huffman's length less H", judge(huffman - entropy, above=0, below=1)),
