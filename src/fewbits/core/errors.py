@@ -1,6 +1,7 @@
 """The one error, the one warning, and the checks that raise them."""
 
 import importlib
+import math
 import numbers
 import warnings
 from collections.abc import Collection
@@ -34,9 +35,27 @@ def whole_number(name: str, value: Any, low: int = 0, high: int | None = None) -
     raise FewbitsError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
+def real_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, ends: bool = True
+) -> float:
+    """Return `value` if it is a finite number from `low` to `high`, with or without the `ends`."""
+    # NumPy's booleans and arrays of no dimensions are numbers too.
+    number = value.item() if getattr(value, "shape", None) == () else value
+    number = float(number) if isinstance(number, float | int | numbers.Real) else math.nan
+    if math.isfinite(number) and (low <= number <= high if ends else low < number < high):
+        return float(number)
+    allowed = ""
+    if high < math.inf:
+        span = f"from {low:g} to" if ends else f"strictly between {low:g} and"
+        allowed = f" {span} {high:g}"
+    elif low > -math.inf:
+        allowed = f" of at least {low:g}" if ends else f" above {low:g}"
+    raise FewbitsError(f"{name} must be a finite number{allowed}, not {value!r}")
+
+
 def one_of(name: str, value: str, choices: Collection[str]) -> str:
     """Return `value` if it is among `choices`."""
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise FewbitsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewbits.core.errors import FewbitsError, one_of
+from fewbits.core.errors import FewbitsError, one_of, real_number
 from fewbits.core.result import Result, frozen
 
 
@@ -43,8 +43,7 @@ def judge(
     runs = np.asarray(values, dtype=float)
     if runs.ndim != 1 or runs.size < 2 or not np.isfinite(runs).all():
         raise FewbitsError("a verdict needs a flat list of at least two finite values, one a run")
-    if not 0 < confidence < 1:
-        raise FewbitsError(f"confidence must lie between 0 and 1, not {confidence!r}")
+    real_number("confidence", confidence, 0, 1, ends=False)
     mean = float(runs.mean())
     error = runs.std(ddof=1) / math.sqrt(runs.size)
     reach = float(stdtrit(runs.size - 1, (1 + confidence) / 2) * error)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.jit import kernel
+from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Rng
 
 __all__ = [
@@ -32,7 +33,7 @@ def unifilar(n: int, probabilities: ArrayLike, successors: ArrayLike, *, rng: Rn
         raise FewbitsError("probabilities must not be negative, and each row must sum to 1")
     if targets.shape != chances.shape or not ((targets >= 0) & (targets < len(targets))).all():
         raise FewbitsError("successors must name a state for each state and symbol")
-    random = np.random.default_rng(rng)
+    random = generator(rng)
     start = int(random.integers(len(chances)))
     cumulative = chances.cumsum(axis=1)
     draws = random.random(_SETTLING_STEPS + whole_number("n", n))
@@ -95,7 +96,7 @@ def logistic_map(n: int, r: float = 4.0, *, cut: float | None = 0.5, rng: Rng = 
     """The orbit of x → r·x·(1 − x) as 1 above `cut` and 0 below, or with `cut=None` as it is."""
     if not 0 <= r <= 4:
         raise FewbitsError(f"r must lie from 0 to 4, not {r!r}")
-    orbit = np.random.default_rng(rng).uniform(0.01, 0.99, _SETTLING_STEPS + whole_number("n", n))
+    orbit = generator(rng).uniform(0.01, 0.99, _SETTLING_STEPS + whole_number("n", n))
     _iterate(float(r), orbit)
     settled = orbit[_SETTLING_STEPS:]
     return settled if cut is None else (settled > cut).astype(np.int32)
