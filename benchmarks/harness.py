@@ -20,6 +20,35 @@ class Row(NamedTuple):
     note: str = ""
 
 
+class Case(NamedTuple):
+    """A call that the growth suite times at sizes `tiny`, `size` and ten times `size`.
+
+    `name` is a public name, a method such as "Bandit.status", or a command such as "fewbits rank".
+    `make` builds the input of a size, in a scratch folder. A command has no `call`: its input is
+    the rest of its command line. A peer is called on the same input.
+    """
+
+    name: str
+    input: str
+    size: int
+    make: Callable[[int], Any]
+    call: Callable[[Any], Any] | None = None
+    tiny: int = 100
+    peer_name: str = ""
+    peer: Callable[[Any], Any] | None = None
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3)):
+        if seconds >= size * 0.9995:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def ratio(times: float) -> str:
+    return f"{times:,.0f}×" if times >= 100 else f"{times:.3g}×"
+
+
 def timed(call: Callable[[], Any], *, budget: float = 1.0, warm: bool = True) -> tuple[float, Any]:
     """The best time of as many calls as fit in `budget` seconds, and the value returned.
 

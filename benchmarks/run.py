@@ -1,7 +1,7 @@
 """Run the benchmarks: `python benchmarks/run.py [SUITE ...] [--write]`.
 
-A suite is a file `bench_SUITE.py` whose `rows()` yields `Row`s. With `--write`, each table replaces
-its section of docs/performance.md.
+A suite is a file `bench_SUITE.py` whose `rows()` yields `Row`s, or lines under a `HEADER` of its
+own. With `--write`, each table replaces its section of docs/performance.md.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from fewbits.core.parallel import cores
-from harness import Row
+from harness import Row, duration, ratio
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
@@ -20,21 +20,14 @@ HEADER = (
 )
 
 
-def duration(seconds: float) -> str:
-    for unit, size in (("s", 1), ("ms", 1e-3)):
-        if seconds >= size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds * 1e6:.3g} µs"
-
-
 def line(row: Row) -> str:
-    peer = ratio = target = ""
+    peer = lead = target = ""
     if row.peer is not None:
         times = row.peer / row.ours
-        peer, ratio = duration(row.peer), f"{times:,.0f}×" if times >= 100 else f"{times:.3g}×"
+        peer, lead = duration(row.peer), ratio(times)
         if row.target is not None:
             target = f"{row.target:g}×" + ("" if times >= row.target else " **missed**")
-    cells = (row.task, duration(row.ours), row.peer_name, peer, ratio, target, row.note)
+    cells = (row.task, duration(row.ours), row.peer_name, peer, lead, target, row.note)
     return f"| {' | '.join(cells)} |"
 
 
@@ -69,11 +62,11 @@ def main() -> None:
             f"## {title}\n",
             f"{method.strip()}\n",
             f"Suite `{name}`, on {hardware()}.\n",
-            HEADER,
+            getattr(suite, "HEADER", HEADER),
         ]
         print(*lines, sep="\n", flush=True)
         for row in suite.rows():
-            lines.append(line(row))
+            lines.append(line(row) if isinstance(row, Row) else row)
             print(lines[-1], flush=True)
         if arguments.write:
             write(title, "\n".join(lines) + "\n")
