@@ -46,7 +46,7 @@ def test_a_refusal_leaves_the_file_alone(cli, state, arguments, message):
 
 def test_a_missing_state_leaves_no_litter(cli, tmp_path):
     assert "No such file" in cli("bandit", "choose", tmp_path / "none.json").err
-    assert "No such file" in cli("bandit", "new", tmp_path / "no" / "s.json", "a", "b").err
+    assert "no folder" in cli("bandit", "new", tmp_path / "no" / "s.json", "a", "b").err
     assert not list(tmp_path.iterdir())
 
 

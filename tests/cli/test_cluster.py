@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from fewbits.cli.work import working
+from fewbits.cli.work import Workers, working
 from fewbits.compression.mix.codec import Mix
 from fewbits.core.parallel import ordered_map
 
@@ -75,7 +75,7 @@ def test_a_killed_worker_changes_nothing_and_tasks_are_bounded(address, tmp_path
         time.sleep(0.01)
         return number**2
 
-    with working("", scheduler=address) as work:
+    with working("", Workers(scheduler=address)) as work:
         limit = 2 * max(os.cpu_count(), 2)
         items = (drawn.append(number) or number for number in range(40))
         for number, output in enumerate(ordered_map(square, items, executor=work.executor)):

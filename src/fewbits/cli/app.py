@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from fewbits.cli import commands
+from fewbits.cli.groups import expand
 from fewbits.cli.output import collect_warnings, say
 from fewbits.core.errors import FewbitsError
 
@@ -45,7 +46,7 @@ def build(only: str | None = None) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name)(expand(command))
     return app
 
 

@@ -10,7 +10,7 @@ from typing import IO, Annotated, NamedTuple
 
 from typer import Argument, Exit, Option
 
-from fewbits.cli.output import emit, say
+from fewbits.cli.output import Output, say
 from fewbits.core.errors import FewbitsError
 from fewbits.core.files import atomic_write
 
@@ -19,7 +19,7 @@ STANDARD = Path("-")
 Files = Annotated[
     list[Path] | None, Argument(metavar="[FILES]...", help="Leave out, or -, for standard input.")
 ]
-Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Target = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Stdout = Annotated[bool, Option("--stdout", "-c", help="Write to standard output.")]
 Keep = Annotated[bool, Option("--keep", "-k", hidden=True, help="The input is always kept.")]
 Model = Annotated[
@@ -134,7 +134,7 @@ def convert_each(
             rate = f", {8 * compressed / original:.3f} bits a byte" if original else ""
             say(f"wrote {target}: {original:,} bytes, {compressed:,} compressed{rate}")
     if as_json and (done or len(pairs) != 1):
-        emit({"files": done}, reading="raw bytes", as_json=True)
+        Output(as_json=True).emit({"files": done}, "raw bytes")
     if len(done) < len(pairs):
         raise Exit(1)
 

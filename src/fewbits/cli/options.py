@@ -1,5 +1,6 @@
 """Options that commands share."""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,35 +10,44 @@ from typer import Option
 from fewbits.core.errors import FewbitsError
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Report = Annotated[
-    Path | None, Option("--report", metavar="FILE.html", help="Also write a report with charts.")
-]
 Force = Annotated[bool, Option("--force", "-f", help="Overwrite files that exist.")]
 Seed = Annotated[int, Option("--seed", min=0, help="The random seed.")]
-Jobs = Annotated[
-    int | None, Option("--jobs", "-j", min=1, help="Threads to use. [default: one a core]")
-]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
-]
-Sheet = Annotated[str | None, Option("--sheet", help="The workbook's sheet to read.")]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether a table names its columns. [default: detect]"),
-]
-Encoding = Annotated[
-    str | None, Option("--encoding", help="The text's encoding. [default: detect]")
-]
-Decimal = Annotated[
-    str | None, Option("--decimal", metavar="[.|,]", help="The decimal mark. [default: detect]")
-]
-KeepCase = Annotated[
-    bool, Option("--keep-case", help="Keep labels apart that differ only in letter case.")
-]
+
+
+@dataclasses.dataclass(frozen=True)
+class Spelling:
+    """How a table was saved. Each field is an option of `read_table`."""
+
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text's encoding. [default: detect]")
+    ] = None
+    decimal: Annotated[
+        str | None, Option(metavar="[.|,]", help="The decimal mark. [default: detect]")
+    ] = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Numbers(Spelling):
+    """How to read a table of numbers."""
+
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether a table names its columns. [default: detect]"),
+    ] = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Table(Numbers):
+    """How to read a table that may hold labels."""
+
+    keep_case: Annotated[
+        bool, Option("--keep-case", help="Keep labels apart that differ only in letter case.")
+    ] = False
 
 
 def files_or_stdin(files: list[Path] | None) -> list[Path]:
     """The files named, or else standard input if something is piped to it."""
-    if not files and sys.stdin.isatty():
-        raise FewbitsError("name a file, or pipe one in")
+    if not files and (sys.stdin is None or sys.stdin.isatty()):
+        raise FewbitsError("name a file, or pipe data in")
     return files or [Path("-")]

@@ -1,14 +1,19 @@
 """What commands print: results on stdout, and everything else on stderr."""
 
 import contextlib
+import dataclasses
 import json
 import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fewbits.core.errors import FewbitsWarning
+from typer import Option
+
+from fewbits.cli import options
+from fewbits.core.errors import FewbitsError, FewbitsWarning
+from fewbits.core.files import check_target
 from fewbits.core.text import printable
 
 SCHEMA_VERSION = 1
@@ -37,32 +42,43 @@ def collect_warnings() -> Iterator[None]:
         yield
 
 
-def emit(
-    result: object,
-    *,
-    reading: str = "",
-    as_json: bool = False,
-    report: Path | None = None,
-    force: bool = False,
-) -> None:
-    """Print a result, and write its report if asked. `reading` says how the input was read."""
-    from fewbits.core.result import plain
-    from fewbits.views.pages import page_of
+@dataclasses.dataclass(frozen=True)
+class Output:
+    """Where a result goes. A report that could not be written is refused before any work."""
 
-    if report or not as_json:
+    as_json: options.Json = False
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a report with charts.")
+    ] = None
+    force: options.Force = False
+
+    def __post_init__(self) -> None:
+        if report := self.report:
+            check_target(report, force=self.force)
+            if report.is_file() and report.suffix.lower() not in (".html", ".htm"):
+                raise FewbitsError(f"a report replaces only an .html file; {report} may be data")
+
+    def emit(self, result: object, reading: str = "") -> None:
+        """Print a result, and write its report if asked. `reading` says how the input was read."""
+        if self.as_json:
+            from fewbits.core.result import plain
+
+            envelope = {"schema_version": SCHEMA_VERSION, "warnings": _warnings}
+            print(json.dumps(envelope | ({"reading": reading} if reading else {}) | plain(result)))
+        if self.as_json and not self.report:
+            return
+        from fewbits.views.pages import page_of
+
         page = page_of(result)
         if reading:
             page = page._replace(blocks=[f"Read {reading}.", *page.blocks])
-    if as_json:
-        envelope = {"schema_version": SCHEMA_VERSION, "warnings": _warnings}
-        print(json.dumps(envelope | ({"reading": reading} if reading else {}) | plain(result)))
-    else:
-        from fewbits.views.terminal import show
+        if not self.as_json:
+            from fewbits.views.terminal import show
 
-        show(page)
-    if report:
-        from fewbits.views import html
+            show(page)
+        if self.report:
+            from fewbits.views.html import report
 
-        notes = [f"Warning: {warning}" for warning in _warnings]
-        html.report(page._replace(blocks=[*notes, *page.blocks]), report, force=force)
-        say(f"wrote {report}")
+            notes = [f"Warning: {warning}" for warning in _warnings]
+            report(page._replace(blocks=[*notes, *page.blocks]), self.report, force=self.force)
+            say(f"wrote {self.report}")

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import sys
 import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from typer import Option
 
 from fewbits.cli.output import say
 from fewbits.core.errors import FewbitsError, require
-from fewbits.core.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from fewbits.core.types import Progress
@@ -30,36 +31,37 @@ class Work(NamedTuple):
     progress: Progress | None
 
 
+@dataclasses.dataclass(frozen=True)
+class Workers:
+    """Who does the work."""
+
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, help="Threads to use. [default: one a core]")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None
+
+
 @contextlib.contextmanager
-def working(
-    label: str,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    report: Path | None = None,
-    force: bool = False,
-) -> Iterator[Work]:
-    """Set up for a command's work, having first checked that its report may be written."""
+def working(label: str, workers: Workers | None = None) -> Iterator[Work]:
+    """Set up for a command's work. `label` names its progress bar."""
     from fewbits.core.jit import on_compile
 
-    if report:
-        refuse_overwrite(report, force=force)
-        if report.is_file() and report.suffix.lower() not in (".html", ".htm"):
-            raise FewbitsError(f"a report replaces only an .html file, and {report} may be data")
     notice = functools.cache(
         lambda: say("compiling kernels for this machine; later runs skip this")
     )
-    with on_compile(notice), _executor(jobs, scheduler) as executor, _bar(label) as progress:
+    with on_compile(notice), _executor(workers or Workers()) as executor, _bar(label) as progress:
         yield Work(executor, progress)
 
 
 @contextlib.contextmanager
-def _executor(jobs: int | None, scheduler: str | None) -> Iterator[Executor | None]:
-    if scheduler:
-        with _cluster(scheduler) as executor:
+def _executor(workers: Workers) -> Iterator[Executor | None]:
+    if workers.scheduler:
+        with _cluster(workers.scheduler) as executor:
             yield executor
-    elif jobs:
-        with ThreadPoolExecutor(jobs) as threads:
+    elif workers.jobs:
+        with ThreadPoolExecutor(workers.jobs) as threads:
             yield threads
     else:
         yield None

@@ -12,8 +12,12 @@ from fewbits.core.errors import FewbitsError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def refuse_overwrite(path: PathLike, *, force: bool) -> None:
-    """Raise if writing `path` would replace a file, so that a command can fail before its work."""
+def check_target(path: PathLike, *, force: bool) -> None:
+    """Raise if writing `path` would fail or replace a file, so that a command can stop early."""
+    if Path(path).is_dir():
+        raise FewbitsError(f"{path} is a folder; name a file in it")
+    if not Path(path).parent.is_dir():
+        raise FewbitsError(f"{path} cannot be written: there is no folder {Path(path).parent}")
     if not force and Path(path).is_file():
         raise FewbitsError(f"{path} exists; choose another name, or overwrite it with --force")
 
@@ -24,7 +28,7 @@ def atomic_write(path: PathLike, *, force: bool, mode: int | None = None) -> Ite
 
     Its permissions are `mode`, else those of the file that it replaces, else the usual ones.
     """
-    refuse_overwrite(path, force=force)
+    check_target(path, force=force)
     if Path(path).exists() and not Path(path).is_file():
         # A device or a pipe is written to, never replaced.
         with Path(path).open("wb") as file:
@@ -45,7 +49,7 @@ def atomic_write(path: PathLike, *, force: bool, mode: int | None = None) -> Ite
             os.fsync(file.fileno())
         if mode is not None:
             partial.chmod(mode)
-        refuse_overwrite(path, force=force)
+        check_target(path, force=force)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

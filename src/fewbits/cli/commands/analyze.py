@@ -1,14 +1,15 @@
 """`fewbits analyze`."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 from fewbits.core.errors import FewbitsError
 
 _FORMATS = "fasta, fastq, characters, words, lines, sequences (one a line), bytes, npy or table."
@@ -39,27 +40,22 @@ def command(
     ] = None,
     each: Annotated[bool, Option("--each", help="Also print a row for each sequence.")] = False,
     prove: Annotated[bool, Option("--prove", help="Write the codes and decode them.")] = False,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    keep_case: options.KeepCase = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reading: options.Table,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Find the shortest description of a sequence, and how much memory it has."""
     from fewbits.data.sequence_files import read_symbols
+    from fewbits.data.symbols import Symbols
     from fewbits.sequences.analysis import analyze
     from fewbits.sequences.overview import Overview, summaries
 
     paths = options.files_or_stdin(files)
     if each and len(paths) > 1:
         raise FewbitsError("--each takes one file; several files already get a row each")
-    read = functools.partial(
+    read: Callable[[Path], Symbols] = functools.partial(
         read_symbols,
         format=file_format,
         column=column,
@@ -69,14 +65,10 @@ def command(
         bins=bins,
         binning=binning,
         events=events,
-        header=header,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        keep_case=keep_case,
+        **vars(reading),
     )
 
-    def named_file(path: Path) -> Any:
+    def named_file(path: Path) -> tuple[str, Symbols]:
         try:
             return str(path), read(path)
         except FewbitsError as error:
@@ -84,15 +76,14 @@ def command(
 
     settings: dict[str, Any] = {"depth": depth, "prove": prove, "rng": seed}
     result: object
-    with working("Analysing", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+    with working("Analysing", workers) as work:
         settings |= work._asdict()
         if len(paths) > 1:
-            result = Overview(summaries(map(named_file, paths), **settings))
-            reading = ""
+            result, how = Overview(summaries(map(named_file, paths), **settings)), ""
         else:
             data = read(paths[0])
-            result, reading = analyze(data, **settings), data.reading
+            result, how = analyze(data, **settings), data.reading
             if each:
                 named = [(one.names[0], one) for one in data.each() if len(one)]
                 result = Overview(summaries(named, **settings), result)
-    emit(result, reading=reading, as_json=as_json, report=report, force=force)
+    output.emit(result, how)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.groups import expand
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 from fewbits.core.errors import FewbitsError
-from fewbits.core.files import refuse_overwrite
+from fewbits.core.files import check_target
 from fewbits.core.text import counted, printable
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def _opened(state: Path) -> Iterator[Bandit]:
 def _reply(text: str, facts: dict[str, object], as_json: bool, reading: str = "") -> None:
     """Print plain lines, which scripts can use as they are, or else JSON."""
     if as_json:
-        emit(facts, reading=reading, as_json=True)
+        Output(as_json=True).emit(facts, reading)
     else:
         print(f"Read {printable(reading)}.\n{text}" if reading else text)
 
@@ -70,7 +71,7 @@ def new(
     """Start a bandit in a new state file."""
     from fewbits.agents.bandit import Bandit
 
-    refuse_overwrite(state, force=force)
+    check_target(state, force=force)
     if len(arms) == 1:
         raise FewbitsError("give at least two arms, with spaces between them")
     bandit = Bandit(arms, window=window, default_reward=default_reward, rng=seed)
@@ -96,6 +97,7 @@ def choose(
 
 
 @command.command(context_settings={"ignore_unknown_options": True})
+@expand
 def observe(
     state: State,
     arm: Annotated[str | None, Argument(help="The arm that was tried.")] = None,
@@ -105,9 +107,8 @@ def observe(
         Path | None,
         Option("--from", metavar="FILE", help="A table with columns arm, reward and maybe ticket."),
     ] = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
+    *,
+    spelling: options.Spelling,
     as_json: options.Json = False,
 ) -> None:
     """Report one reward, or a table of them."""
@@ -122,9 +123,7 @@ def observe(
     else:
         from fewbits.data.table_files import read_table
 
-        rows = read_table(
-            table, header=True, sheet=sheet, encoding=encoding, decimal=decimal, keep_case=True
-        )
+        rows = read_table(table, header=True, keep_case=True, **vars(spelling))
         reading, given = rows.reading, len(rows)
         with _opened(state) as bandit:
             used = bandit.observe_many(feedback_rows(rows, bandit))
@@ -154,25 +153,26 @@ def retire(state: State, arms: Arms, as_json: options.Json = False) -> None:
 
 
 @command.command()
+@expand
 def status(
     state: State,
     recent: Annotated[
         int | None,
         Option(help="How many choices count as recent. [default: a tenth, at least 100]"),
     ] = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
+    *,
+    output: Output,
 ) -> None:
     """Explain the next choice."""
     from fewbits.agents.bandit import Bandit
 
-    with working("Reading", report=report, force=force):
+    with working("Reading"):
         result = Bandit.load(state).status(recent=recent)
-    emit(result, reading=f"the state in {state}", as_json=as_json, report=report, force=force)
+    output.emit(result, f"the state in {state}")
 
 
 @command.command()
+@expand
 def simulate(
     environment: Annotated[
         str, Argument(help="An environment's name, or a table of probabilities, a column an arm.")
@@ -192,15 +192,10 @@ def simulate(
         bool, Option("--traces", help="Keep every choice, with its free energy and terms.")
     ] = False,
     seed: options.Seed = 0,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reading: options.Numbers,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Compare agents on the same simulated rewards."""
     from fewbits.agents import simulation
@@ -210,11 +205,9 @@ def simulate(
     if environment == "-" or (Path(environment).exists() and not Path(environment).is_dir()):
         from fewbits.data.table_files import read_table
 
-        source = read_table(
-            environment, header=header, sheet=sheet, encoding=encoding, decimal=decimal
-        )
+        source = read_table(environment, **vars(reading))
     sweeps = [sweep.partition("=") for sweep in grid or ()]
-    with working("Simulating", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+    with working("Simulating", workers) as work:
         result = simulation.simulate(
             agents or simulation.USUAL_AGENTS,
             source,
@@ -225,6 +218,4 @@ def simulate(
             traces=traces,
             **work._asdict(),
         )
-    emit(
-        result, reading=getattr(source, "reading", ""), as_json=as_json, report=report, force=force
-    )
+    output.emit(result, getattr(source, "reading", ""))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from fewbits.cli import archives, options
-from fewbits.cli.work import working
+from fewbits.cli.work import Workers, working
 from fewbits.core.errors import FewbitsError, warn
 
 _PIECE = 1 << 20
@@ -15,15 +15,15 @@ _PIECE = 1 << 20
 
 def command(
     files: archives.Files = None,
-    output: archives.Output = None,
+    output: archives.Target = None,
     stdout: archives.Stdout = False,
     model: archives.Model = "mix",
     given: archives.Given = None,
     keep: archives.Keep = True,
     force: options.Force = False,
     as_json: options.Json = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    workers: Workers,
 ) -> None:
     """Compress each FILE to FILE.fbit, or a pipe to a pipe. The input is kept."""
     from fewbits.compression import models
@@ -50,7 +50,7 @@ def command(
 
     def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
         total = os.fstat(source.fileno()).st_size or None
-        with working("Compressing", jobs=jobs, scheduler=scheduler) as work:
+        with working("Compressing", workers) as work:
             writer = Writer(
                 partial(write_all, sink), models.load(model), Runner(primer, *work, total)
             )

@@ -8,12 +8,12 @@ from typer import Exit
 
 from fewbits.cli import archives, options
 from fewbits.cli.output import say
-from fewbits.cli.work import working
+from fewbits.cli.work import Workers, working
 
 
 def command(
     files: archives.Files = None,
-    output: archives.Output = None,
+    output: archives.Target = None,
     stdout: archives.Stdout = False,
     model: archives.AllowedModel = None,
     given: archives.Given = None,
@@ -21,8 +21,8 @@ def command(
     keep: archives.Keep = True,
     force: options.Force = False,
     as_json: options.Json = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    workers: Workers,
 ) -> None:
     """Restore each FILE.fbit to FILE, or a pipe to a pipe. The archive is kept."""
     from fewbits.compression.archive import SUFFIX
@@ -43,7 +43,7 @@ def command(
     primer = archives.read_given(given)
 
     def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
-        with working("Decompressing", jobs=jobs, scheduler=scheduler) as work:
+        with working("Decompressing", workers) as work:
             runner = Runner(primer, *work)
             info = extract(source, partial(write_all, sink), runner, model, max_size)
         return archives.Sizes(info.original_size, info.compressed_size)

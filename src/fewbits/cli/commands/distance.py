@@ -5,20 +5,18 @@ from typing import Annotated
 
 from typer import Argument
 
-from fewbits.cli import archives, options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli import archives
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 from fewbits.core.text import counted
 
 
 def command(
     files: Annotated[list[Path], Argument(help="Two or more files.")],
     model: archives.Model = "mix",
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Measure how alike files are, by how much one helps to compress another."""
     from fewbits.compression.distances import distance_matrix
@@ -29,8 +27,8 @@ def command(
         f"{path} ({number})" if files.count(path) > 1 else str(path)
         for number, path in enumerate(files, 1)
     ]
-    with working("Comparing", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+    with working("Comparing", workers) as work:
         items = dict(zip(names, map(read_bytes, files), strict=True))
         found = distance_matrix(items, model=model, **work._asdict())
     reading = f"{counted(len(files), 'file')} as bytes, unzipping any gzip"
-    emit(found, reading=reading, as_json=as_json, report=report, force=force)
+    output.emit(found, reading)

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 from fewbits.core.errors import FewbitsError
 
 
@@ -15,10 +15,9 @@ def command(
     run_all: Annotated[bool, Option("--all", help="Run every experiment.")] = False,
     quick: Annotated[bool, Option("--quick", help="Use a few small runs.")] = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
+    *,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Test a stated claim over many seeds, and compute its verdict."""
     from fewbits.experiments import runner
@@ -28,7 +27,7 @@ def command(
     if name and run_all:
         raise FewbitsError("give an experiment's name or --all, not both")
     result: object
-    with working("Running", jobs=jobs, report=report, force=force) as work:
+    with working("Running", workers) as work:
         setting = Setting(seed, quick, *work)
         if name:
             result = runner.run_experiment(name, **setting._asdict())
@@ -37,5 +36,5 @@ def command(
         else:
             claims = {each: runner.claim_of(each) for each in runner.names()}
             listing = Grid("", ("experiment", "claim"), list(claims.items()), text_columns=2)
-            result = {"claims": claims} if as_json else Page("Experiments", [listing])
-    emit(result, as_json=as_json, report=report, force=force)
+            result = {"claims": claims} if output.as_json else Page("Experiments", [listing])
+    output.emit(result)

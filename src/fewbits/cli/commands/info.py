@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import archives, options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 
 
 def command(
@@ -17,8 +17,8 @@ def command(
     given: archives.Given = None,
     max_size: archives.MaxSize = None,
     as_json: options.Json = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    workers: Workers,
 ) -> None:
     """Show an archive's model and sizes, and check its checksums."""
     from fewbits.compression.blocks import Runner
@@ -26,9 +26,9 @@ def command(
 
     with archives.reading(file) as source:
         if test:
-            with working("Testing", jobs=jobs, scheduler=scheduler) as work:
+            with working("Testing", workers) as work:
                 runner = Runner(archives.read_given(given), *work)
                 info = extract(source, lambda _: None, runner, model, max_size)
         else:
             info = inspect(source)
-    emit(info, reading=str(file), as_json=as_json)
+    Output(as_json).emit(info, str(file))

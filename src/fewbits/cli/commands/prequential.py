@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.core.files import refuse_overwrite
+from fewbits.cli.output import Output
 
 
 def command(
@@ -22,21 +21,15 @@ def command(
         bool | None,
         Option("--cumulative/--per-row", help="How the tokens are counted. [default: detect]"),
     ] = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
+    *,
+    reading: options.Numbers,
+    output: Output,
 ) -> None:
     """Turn a training log into the length of a code for its data."""
     from fewbits.learning.training_codes import training_code
     from fewbits.learning.training_logs import read_log
 
-    if report:
-        refuse_overwrite(report, force=force)
-    table = read_log(log, header=header, sheet=sheet, encoding=encoding, decimal=decimal)
+    table = read_log(log, **vars(reading))
     result = training_code(
         table,
         loss=loss,
@@ -45,4 +38,4 @@ def command(
         tokens_per_step=tokens_per_step,
         cumulative=cumulative,
     )
-    emit(result, reading=table.reading, as_json=as_json, report=report, force=force)
+    output.emit(result, table.reading)

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 
 
 def command(
@@ -24,33 +24,17 @@ def command(
     orders: Annotated[int, Option("--orders", min=1, help="Orders of the rows to average.")] = 5,
     control: Annotated[bool, Option(help="Also code shuffled labels.")] = True,
     seed: options.Seed = 0,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    keep_case: options.KeepCase = False,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reading: options.Table,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Measure how many bits of the labels a linear probe reads from features."""
     from fewbits.learning.probe_files import read_probe_input
     from fewbits.learning.probes import probe
 
-    with working("Probing", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
-        found = read_probe_input(
-            files,
-            labels,
-            groups,
-            ignore or (),
-            header=header,
-            sheet=sheet,
-            encoding=encoding,
-            decimal=decimal,
-            keep_case=keep_case,
-        )
+    with working("Probing", workers) as work:
+        found = read_probe_input(files, labels, groups, ignore or (), **vars(reading))
         result = probe(
             found.features,
             found.labels,
@@ -60,4 +44,4 @@ def command(
             rng=seed,
             **work._asdict(),
         )
-    emit(result, reading=found.reading, as_json=as_json, report=report, force=force)
+    output.emit(result, found.reading)

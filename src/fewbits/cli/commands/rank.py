@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit, say
-from fewbits.cli.work import working
-from fewbits.core.files import refuse_overwrite
+from fewbits.cli.output import Output, say
+from fewbits.cli.work import Workers, working
+from fewbits.core.files import check_target
 
 
 def command(
@@ -32,33 +32,20 @@ def command(
     ] = None,
     collapse: Annotated[bool, Option(help="Count rows that are copies once.")] = True,
     csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write a table.")] = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    keep_case: options.KeepCase = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    reading: options.Table,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Rank a table's columns by the information that they carry about a target."""
     from fewbits.data.table_files import read_table
     from fewbits.information.ranking import rank
 
     if csv:
-        refuse_overwrite(csv, force=force)
-    with working("Ranking", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
-        table = read_table(
-            file,
-            header=header,
-            sheet=sheet,
-            encoding=encoding,
-            decimal=decimal,
-            keep_case=keep_case,
-        )
+        check_target(csv, force=output.force)
+    with working("Ranking", workers) as work:
+        table = read_table(file, **vars(reading))
         ranking = rank(
             table,
             target,
@@ -69,10 +56,9 @@ def command(
             ignore=ignore,
             collapse=collapse,
             rng=seed,
-            executor=work.executor,
-            progress=work.progress,
+            **work._asdict(),
         )
-    emit(ranking, reading=table.reading, as_json=as_json, report=report, force=force)
+    output.emit(ranking, table.reading)
     if csv:
-        ranking.to_csv(csv, force=force)
+        ranking.to_csv(csv, force=output.force)
         say(f"wrote {csv}")

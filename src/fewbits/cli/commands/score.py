@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewbits.cli import options
-from fewbits.cli.output import emit
-from fewbits.cli.work import working
+from fewbits.cli.output import Output
+from fewbits.cli.work import Workers, working
 from fewbits.core.text import counted
 
 _MODELS = "gzip, bzip2, xz, hf:NAME or a model of compress. Repeat to compare."
@@ -28,20 +28,18 @@ def command(
     stride: Annotated[
         int | None, Option(min=1, help="For hf: tokens between windows. [default: half a window]")
     ] = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
-    force: options.Force = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    *,
+    output: Output,
+    workers: Workers,
 ) -> None:
     """Compare compressors and language models by their bits a byte."""
     from fewbits.learning.scores import DEFAULT_MODELS, score
 
     files = options.files_or_stdin(files)
-    if jobs:
+    if workers.jobs:
         # PyTorch has threads of its own, and reads this when it is imported.
-        os.environ["OMP_NUM_THREADS"] = str(jobs)
-    with working("Scoring", jobs=jobs, scheduler=scheduler, report=report, force=force) as work:
+        os.environ["OMP_NUM_THREADS"] = str(workers.jobs)
+    with working("Scoring", workers) as work:
         result = score(
             files,
             model or DEFAULT_MODELS,
@@ -55,4 +53,4 @@ def command(
     source = str(files[0]) if len(files) == 1 else counted(len(result.files), "file")
     reading = f"{source} as {counted(result.size, 'byte')}"
     reading += f", given {given} ({counted(result.given_size, 'byte')})" if given else ""
-    emit(result, reading=reading, as_json=as_json, report=report, force=force)
+    output.emit(result, reading)
