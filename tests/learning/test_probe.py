@@ -51,6 +51,7 @@ def test_sorting_units_label_names_and_workers_change_nothing():
         for other in (
             probe(features[by_label], labels[by_label], orders=2, executor=one),
             probe(features * np.geomspace(1e-6, 1e6, 12) + 1e3, labels, orders=2),
+            probe(features * np.geomspace(1e-200, 1e200, 12), labels, orders=2),
             probe(features, np.array(["c", "a", "b"])[labels], orders=2),
         ):
             assert other.bits == pytest.approx(bits, rel=1e-3)
@@ -176,3 +177,15 @@ def test_one_wild_value_does_not_hide_its_column(rows):
     features[np.flatnonzero(labels)[0], 0] = 999_999
     assert fewbits.probe(features, labels, control=False).compression > 2
     assert features.max() == 999_999
+
+
+@pytest.mark.parametrize("share", [0.03, 0.5])
+def test_a_code_for_missing_scores_as_a_gap_does(share):
+    random = np.random.default_rng(0)
+    values = random.normal(size=1000)
+    labels = values + random.normal(size=1000) / 3 > 0
+    missing = random.random(1000) < share
+    gaps = probe(pd.DataFrame({"x": np.where(missing, np.nan, values)}), labels, control=False)
+    coded = probe(np.where(missing, -9999, values), labels, control=False)
+    assert gaps.compression > 1.3
+    assert coded.bits == pytest.approx(gaps.bits, rel=0.02)

@@ -9,16 +9,12 @@ from fewbits.compression.exact import LANES
 from fewbits.compression.matrices import Scaled, aligned_zeros, padded
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
+from fewbits.data.scaling import Scaling
 from fewbits.learning.products import put_row, scores_of
 
 _AXES = 48
 _SKETCH_ROWS = 1024
-# A value is wild if it lies this many widths of the column's middle beyond that middle.
-_WILD = 5
-# The share of rows on each side of the middle.
-_TAIL = 0.01
-# Only a column that reaches this many standard deviations is searched for wild values.
-_SUSPECT = 6
+_CELLS_AT_ONCE = 1 << 16
 
 
 class Design(NamedTuple):
@@ -38,10 +34,8 @@ class Design(NamedTuple):
 
 def design(matrix: Array) -> Design:
     """Prepare a C-contiguous float matrix. No label is used: both sides know the features."""
-    count, width = matrix.shape
-    width = padded(width + 1, LANES)
-    features = Scaled(aligned_zeros((count, width), np.int16), np.empty(count, np.float32))
-    varying = _standardise(_tamed(matrix), features)
+    features, varying = _standardised(matrix)
+    count, width = features.values.shape
     random = np.random.default_rng(0)
     direction = random.standard_normal((1, width), np.float32)
     rows = np.argsort(scores_of(direction, features, np.arange(count))[0], kind="stable")
@@ -57,65 +51,25 @@ def design(matrix: Array) -> Design:
     return Design(features, varying, rows, turn.T @ basis.T, np.maximum(variances, 0), rest)
 
 
-def _tamed(matrix: Array) -> Array:
-    """`matrix` with wild values pulled in, which would leave their column no other variance."""
-    tamed = matrix
-    for column in np.flatnonzero(_far_reaching(matrix)):
-        values = np.sort(matrix[:, column])
-        skipped = math.ceil(_TAIL * len(values))
-        low, high = values[skipped], values[-1 - skipped]
-        margin = _WILD * (high - low)
-        if margin > 0 and (values[0] < low - margin or values[-1] > high + margin):
-            tamed = matrix.copy() if tamed is matrix else tamed
-            tamed[:, column] = matrix[:, column].clip(low - margin, high + margin)
-    return tamed
+def _standardised(matrix: Array) -> tuple[Scaled, int]:
+    """The features with an intercept, and how many of them vary."""
+    scaling = Scaling.of(matrix)
+    varying = max(int(np.count_nonzero(scaling.deviations)), 1)
+    shape = len(matrix), padded(len(scaling.means) + 1, LANES)
+    features = Scaled(aligned_zeros(shape, np.int16), np.empty(len(matrix), np.float32))
+    stride = max(_CELLS_AT_ONCE // shape[1], 1)
+    for first in range(0, len(matrix), stride):
+        # The intercept is as large as all the others together, so that one penalty suits it too.
+        _put_rows(scaling.apply(matrix[first : first + stride]), varying**0.5, features, first)
+    return features, varying
 
 
 @kernel
-def _far_reaching(matrix: Array) -> Array:
-    """Which columns have a value that is far from the mean, in standard deviations."""
-    count, width = matrix.shape
-    means, squares, greatest = np.zeros(width), np.zeros(width), np.zeros(width)
+def _put_rows(standard: Array, intercept: float, features: Scaled, first: int) -> None:
+    count, width = standard.shape
+    numbers = np.zeros(features.values.shape[1], np.float32)
+    numbers[width] = intercept
     for row in range(count):
         for column in range(width):
-            means[column] += matrix[row, column] / count
-    for row in range(count):
-        for column in range(width):
-            square = (matrix[row, column] - means[column]) ** 2
-            squares[column] += square
-            greatest[column] = max(greatest[column], square)
-    # In a small sample, no value can lie more than √count deviations out.
-    limit = min(_SUSPECT**2, count / 2) / count
-    far = np.empty(width, np.bool_)
-    for column in range(width):
-        far[column] = greatest[column] > limit * squares[column]
-    return far
-
-
-@kernel
-def _standardise(matrix: Array, features: Scaled) -> int:
-    """Fill `features` with columns of mean 0 and variance 1, and count those that vary."""
-    count, width = matrix.shape
-    # Sums are taken around the first row, so that a large offset costs no precision.
-    origin = matrix[0]
-    means, scales = np.zeros(width), np.zeros(width)
-    for row in range(count):
-        for column in range(width):
-            offset = np.float64(matrix[row, column]) - origin[column]
-            means[column] += offset
-            scales[column] += offset * offset
-    varying = 0
-    for column in range(width):
-        variance = scales[column] / count - (means[column] / count) ** 2
-        means[column] = means[column] / count + origin[column]
-        scales[column] = variance**-0.5 if variance > 0 else 0.0
-        varying += variance > 0
-    varying = max(varying, 1)
-    standard = np.zeros(features.values.shape[1], np.float32)
-    # The intercept is as large as all the others together, so that one penalty suits it too.
-    standard[width] = math.sqrt(varying)
-    for row in range(count):
-        for column in range(width):
-            standard[column] = (matrix[row, column] - means[column]) * scales[column]
-        put_row(standard, features, row)
-    return varying
+            numbers[column] = standard[row, column]
+        put_row(numbers, features, first + row)
