@@ -1,8 +1,11 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from fewbits.information import bins, neighbours
 from fewbits.information.ksg import ksg
+from fewbits.information.rare import packing
 from fewbits.information.variables import NO_CELLS, SIGMA, Variable, labelled, ranked
 from naive import information as naive
 
@@ -59,8 +62,7 @@ def test_g_at_each_resolution_leaves_out_missing_rows():
     rng = np.random.default_rng(0)
     x, y = rng.integers(9, size=500, dtype=np.uint8), rng.integers(8, size=500, dtype=np.uint8)
     table = bins.BinTable.of([bins.Bins(x, 8, True), bins.Bins(x, 9, False)])
-    g, scratch = np.empty((2, 3), np.float32), np.empty(100, np.int32)
-    bins.g_by_resolution(table, bins.Bins(y, 8, True), bins.count_logs(500), scratch, g)
+    g = bins.g_by_resolution(table, bins.Bins(np.array([y[::-1], y]), 8, True), 3)[1]
     for halvings in range(3):
         ordered = naive.g_statistic(x[x < 8] >> halvings, y[x < 8] >> halvings)
         assert g[:, halvings] == pytest.approx([ordered, naive.g_statistic(x, y >> halvings)], 1e-5)
@@ -71,4 +73,11 @@ def test_conditional_scores_sum_g_over_strata():
     table = bins.BinTable.of([bins.Bins(x, 3, False)])
     score = bins.conditional_scores(table, bins.Bins(y, 3, False), strata, bins.count_logs(900))
     g = sum(naive.g_statistic(x[strata == s], y[strata == s]) for s in range(3))
-    assert score == pytest.approx(((g / 12) ** (1 / 3) - 1 + 1 / 54) * 54**0.5)
+    assert score == pytest.approx(((g / 12) ** (1 / 3) - 1 + 1 / 54) * 54**0.5, abs=1e-5)
+
+
+@pytest.mark.parametrize("rows", [(4, 5), (2, 3, 4), (1, 4, 9), (0, 5, 6, 24)])
+def test_a_small_class_gets_the_share_of_all_classes_that_are_as_tight(rows):
+    spans = [max(each) - min(each) for each in itertools.combinations(range(25), len(rows))]
+    found = packing(labelled(np.isin(np.arange(25), rows)), ranked(np.arange(25.0)))
+    assert found.chance == pytest.approx(np.mean(np.array(spans) <= max(rows) - min(rows)))

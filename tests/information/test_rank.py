@@ -58,12 +58,12 @@ def test_signals_lead_and_noise_scores_nothing(classes):
         assert (found.shares, found.target_entropy) == ({}, None)
 
 
-@pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.parametrize("classes", [0, 3, 40])
 def test_pure_noise_reports_something_one_time_in_twenty(classes):
     alarms = 0
     for seed in range(150):
         rng = np.random.default_rng(seed)
-        y = rng.integers(3, size=200).astype(str) if classes else rng.normal(size=200)
+        y = rng.integers(classes, size=200).astype(str) if classes else rng.normal(size=200)
         found = rank(noise(rng, 200), y, permutations=39, rng=seed)
         alarms += bool(found.significant or found.selected or found.missingness)
     assert 1 <= alarms <= 14
@@ -124,6 +124,40 @@ def test_copied_rows_are_collapsed(names):
     assert rank(pd.concat([table, table]), "y", permutations=0, collapse=False).rows == 1000
 
 
+@pytest.mark.parametrize(
+    "fresh",
+    [np.arange(900), [f"r{i}" for i in range(900)], np.arange(900).astype("datetime64[ms]")],
+)
+@pytest.mark.parametrize("coarse", [False, True])
+def test_copies_with_fresh_ids_are_collapsed(fresh, coarse):
+    values = np.random.default_rng(0).normal(size=(300, 16))
+    table = pd.DataFrame(values.round() if coarse else values[:, :3]).assign(y=values[:, -1] > 0)
+    table = table.drop(columns=15, errors="ignore")
+    with pytest.warns(FewbitsWarning, match="collapsed 600 repeated rows.* but for 'key'"):
+        found = rank(pd.concat([table] * 3).assign(key=fresh), "y")
+    assert found.to_dict() == rank(table.assign(key=fresh[:300]), "y").to_dict() | {"copies": 600}
+    assert found.significant == ()
+
+
+@pytest.mark.parametrize("size", [3, 5, 8])
+@pytest.mark.parametrize("kind", ["boolean", "labels", "numbers", "flag"])
+def test_a_small_class_that_a_column_separates_is_found(size, kind):
+    rng = np.random.default_rng(size)
+    x = rng.permutation(2000)
+    small = (x >= 700) & (x < 700 + size)
+    y = small if kind in ("boolean", "flag") else np.where(small, 2, rng.integers(2, size=2000))
+    x, y = (y, x) if kind == "flag" else (x, y.astype(str) if kind == "labels" else y)
+    found = rank(noise(rng, 2000) | {"x": x}, y, permutations=99)
+    assert found.significant == found.selected == ("x",)
+    truth = fewbits.entropy(probabilities=[size / 2000, 1 - size / 2000])
+    assert 0.8 * truth < found.information["x"] < 1.2 * truth
+
+
+def test_an_id_does_not_separate_a_small_class_of_a_sorted_table():
+    found = rank({"id": [f"row {i}" for i in range(500)]}, np.arange(500) < 5)
+    assert (found.information["id"], found.significant) == (0, ())
+
+
 def test_rows_that_agree_by_chance_are_kept():
     rng = np.random.default_rng(0)
     x, z = rng.normal(size=(2, 5000))
@@ -135,8 +169,12 @@ def test_rows_that_agree_by_chance_are_kept():
         {"x": x.round(2), "z": z > 2.5, "y": x + z > 3.5},
         {"x": levels.astype(str), "z": z > 0, "y": levels % 2},
         {"x": x * (x > 0), "z": z * (x > 0), "y": x > 1},
+        {"x": rng.permutation(5000), "y": x.round(3)},
+        {**dict(enumerate(rng.random((30, 5000)) < 0.05)), "y": z > 0},
+        {**dict(enumerate(levels % 60 == np.arange(60)[:, None])), "y": levels % 2},
     ]:
         assert rank(table, "y", permutations=0).rows == 5000
+        assert rank(table | {"id": np.arange(5000)}, "y", permutations=0).rows == 5000
 
 
 def repeated_subjects(seed, constant_target):
@@ -233,6 +271,8 @@ def test_select_k_best():
         ({"x": [1, 2], "y": [1, 2]}, {"permutations": 5}, "from 19"),
         ({"x": [1, 2], "y": [1, 2]}, {"groups": "y"}, "different columns"),
         ({"x": [1, 2], "y": [1, 2]}, {"groups": [1]}, "has 2 rows"),
+        ({"x": [1, 2], "y": [1, 2]}, {"rng": "seed"}, "rng must be"),
+        ({"x": [1, 2], "y": [1, 2]}, {"ignore": 2.5}, "no column '2.5'"),
         ({"x": ["a", "b"], "y": [1, 2]}, {"ordered": "x"}, "no numbers or dates"),
     ],
 )

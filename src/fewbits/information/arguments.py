@@ -9,7 +9,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
 from fewbits.data.columns import as_column, as_table
-from fewbits.data.spelling import parse_dates, parse_number
+from fewbits.data.spelling import parse_number
 from fewbits.data.tables import Column, Table
 
 Names: TypeAlias = str | int | Iterable[str | int] | None
@@ -22,7 +22,8 @@ def listed(names: Names) -> list[str]:
     """One name or several, as a list."""
     if names is None:
         return []
-    return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return [str(name) for name in (names if several else [names])]  # type: ignore[union-attr]
 
 
 def columns_of(values: Any) -> Mapping[str, Column]:
@@ -81,19 +82,3 @@ def check_numeric_text(name: str, column: Column, remedy: str) -> None:
 def rows_of(column: Column, rows: Array) -> Column:
     """The given rows of a column."""
     return Column(column.kind, column.values[rows], column.levels)
-
-
-def as_ordered(name: str, column: Column) -> Column:
-    """Read a column's labels as dates or numbers. Other labels become missing, with a warning."""
-    if column.ordered:
-        return column
-    texts = [str(int(level) if isinstance(level, bool) else level) for level in column.levels]
-    amounts = [parse_number(text.strip(), ".") for text in texts]
-    if not all(amounts) and (dates := parse_dates(texts)):
-        return Column("date", np.append(dates[0], np.nan)[column.values])
-    if not any(amounts):
-        raise FewbitsError(f"column {name!r} holds no numbers or dates, so it cannot be ordered")
-    if unread := [text for text, amount in zip(texts, amounts, strict=True) if not amount]:
-        warn(f"in column {name!r}, labels that are not numbers count as missing: {unread[0]!r}")
-    numbers = [amount[0] if amount else np.nan for amount in amounts]
-    return Column("number", np.append(numbers, np.nan)[column.values])

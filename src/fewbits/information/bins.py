@@ -15,6 +15,7 @@ from fewbits.information.variables import SIGMA, ranked
 
 # With one more code for "missing", a bin fits in a byte.
 MOST_BINS = 255
+_TICK = 2.0**-24
 
 
 class Bins(NamedTuple):
@@ -57,9 +58,9 @@ def binned(column: Column, quantiles: int, labels: int) -> Bins:
 
 
 def count_logs(n: int) -> Array:
-    """m·ln m for each count m up to n."""
+    """m·ln m for each count m up to n, in units of `_TICK`. Integers add faster, and exactly."""
     counts = np.arange(n + 1.0)
-    return np.asarray(counts * np.log(np.maximum(counts, 1)))
+    return np.asarray(np.rint(counts * np.log(np.maximum(counts, 1)) / _TICK), np.int64)
 
 
 @step
@@ -71,44 +72,60 @@ def _tally(table: Array, cells: int, codes: Array, width: int, others: Array) ->
 
 
 @step
-def _g_statistic(table: Array, height: int, width: int, logs: Array) -> tuple[float, int]:
+def _g_statistic(
+    table: Array, height: int, width: int, logs: Array, margin: Array
+) -> tuple[float, int]:
     """The G statistic of independence in a flat table, and its degrees of freedom."""
-    half, rows, lines, columns = 0.0, 0, 0, 0
+    half, rows, lines, columns = 0, 0, 0, 0
+    for column in range(width):
+        margin[column] = 0
     for line in range(height):
-        counts, size, part = table[line * width : (line + 1) * width], 0, 0.0
+        counts, size = table[line * width : (line + 1) * width], 0
         for column in range(width):
             size += counts[column]
-            part += logs[np.uintp(counts[column])]
-        half += part - logs[size]
+            margin[column] += counts[column]
+        half -= logs[np.uintp(size)]
         rows += size
         lines += size > 0
+    for cell in range(height * width):
+        half += logs[np.uintp(table[cell])]
     for column in range(width):
-        size = 0
-        for line in range(height):
-            size += table[np.uintp(line * width + column)]
-        half -= logs[size]
-        columns += size > 0
-    return max(0.0, 2 * (half + logs[rows])), max(0, lines - 1) * max(0, columns - 1)
+        half -= logs[np.uintp(margin[column])]
+        columns += margin[column] > 0
+    return max(0.0, 2 * _TICK * (half + logs[rows])), max(0, lines - 1) * max(0, columns - 1)
+
+
+def g_by_resolution(columns: BinTable, targets: Bins, resolutions: int) -> Array:
+    """G by target, column and resolution, as their ordered bins are halved and halved.
+
+    `targets.codes` has a line for each target.
+    """
+    table, margin = (np.empty(size * targets.size, np.int32) for size in (MOST_BINS + 1, 1))
+    g = np.empty((len(targets.codes), len(columns.sizes), resolutions), np.float32)
+    _g_by_resolution(columns, targets, count_logs(targets.codes.shape[1]), table, margin, g)
+    return g
 
 
 @kernel
-def g_by_resolution(columns: BinTable, target: Bins, logs: Array, table: Array, g: Array) -> None:
-    """Fill `g[column]` with G against the target as their ordered bins are halved and halved."""
-    for column in range(len(g)):
-        height, width = columns.sizes[column], target.size
-        _tally(table, (height + 1) * width, columns.codes[column], width, target.codes)
-        for resolution in range(g.shape[1]):
-            g[column, resolution] = _g_statistic(table, height, width, logs)[0]
-            if target.ordered and width > 2:
-                width //= 2
-                for cell in range(height * width):
-                    table[cell] = table[2 * cell] + table[2 * cell + 1]
-            if columns.ordered[column] and height > 2:
-                height //= 2
-                for line in range(height):
-                    merged, pair = table[line * width :], table[2 * line * width :]
-                    for cell in range(width):
-                        merged[cell] = pair[cell] + pair[np.uintp(width + cell)]
+def _g_by_resolution(
+    columns: BinTable, targets: Bins, logs: Array, table: Array, margin: Array, g: Array
+) -> None:
+    for column in range(g.shape[1]):
+        for target in range(len(g)):
+            height, width = columns.sizes[column], targets.size
+            _tally(table, (height + 1) * width, columns.codes[column], width, targets.codes[target])
+            for resolution in range(g.shape[2]):
+                g[target, column, resolution] = _g_statistic(table, height, width, logs, margin)[0]
+                if targets.ordered and width > 2:
+                    width //= 2
+                    for cell in range(height * width):
+                        table[cell] = table[2 * cell] + table[2 * cell + 1]
+                if columns.ordered[column] and height > 2:
+                    height //= 2
+                    for line in range(height):
+                        merged, pair = table[line * width :], table[2 * line * width :]
+                        for cell in range(width):
+                            merged[cell] = pair[cell] + pair[np.uintp(width + cell)]
 
 
 def conditional_scores(columns: BinTable, target: Bins, strata: Array, logs: Array) -> Array:
@@ -126,11 +143,12 @@ def conditional_scores(columns: BinTable, target: Bins, strata: Array, logs: Arr
 def _conditional_scores(
     codes: Array, offsets: Array, block: int, width: int, logs: Array, table: Array, scores: Array
 ) -> None:
+    margin = np.empty(width, np.int32)
     for column in range(len(codes)):
         _tally(table, len(table), codes[column], width, offsets)
         g, freedom = 0.0, 0
         for start in range(0, len(table), block):
-            part, degrees = _g_statistic(table[start:], block // width, width, logs)
+            part, degrees = _g_statistic(table[start:], block // width, width, logs, margin)
             g, freedom = g + part, freedom + degrees
         # Wilson and Hilferty: the cube root of a χ² variable is nearly normal.
         variance = 2 / (9 * max(freedom, 1))

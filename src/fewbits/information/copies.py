@@ -1,38 +1,70 @@
 """Finding rows that are copies, as against rows that agree by chance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fewbits.core.types import Array
 from fewbits.data.tables import Column
+from fewbits.information.arguments import rows_of
 
 # A column shows nothing with fewer distinct values than this.
 _FEWEST_VALUES = 20
+_FEWEST_PAIRS = 10
 # Repeats are copies only if chance explains less than this share of them.
 _BY_CHANCE = 0.2
 # A value this many times as common as its column's average is an atom, such as a 0 or a default.
 _ATOM = 20
+# The share of the rows that an ID tells apart, and that one given afresh to each copy does.
+_AN_ID, _FRESH = 0.9, 0.99
 
 
-def find_copies(columns: Sequence[Column]) -> Array:
-    """True for each row that is a copy of an earlier one."""
-    rows = np.zeros(len(columns[0]), np.uint64)
-    for index, column in enumerate(columns):
-        rows += _hashes(column, index)
+def find_copies(columns: Mapping[str, Column], target: str) -> tuple[Array, list[str]]:
+    """True for each row that is a copy of an earlier one, and the IDs in which copies differ."""
+    copies = _whole_copies(list(columns.values()))
+    rows = np.flatnonzero(~copies)
+    if copies.any():
+        columns = {name: rows_of(column, rows) for name, column in columns.items()}
+    fresh = [name for name, column in columns.items() if name != target and _is_fresh(column)]
+    if not fresh:
+        return copies, []
+    copies[rows] = _whole_copies([columns[name] for name in columns if name not in fresh])
+    return copies, fresh if copies[rows].any() else []
+
+
+def _is_fresh(column: Column) -> bool:
+    """Whether the column could be a key, a row number or a time stamp."""
+    values = column.values
+    if column.kind == "number" and (_fractional(values[:100]) or _fractional(values)):
+        return False
+    return len(_sizes(values)) >= _FRESH * len(values)
+
+
+def _fractional(values: Array) -> bool:
+    return bool((abs(values) > abs(np.trunc(values))).any())
+
+
+def _whole_copies(columns: Sequence[Column]) -> Array:
+    rows = _row_hashes(columns, range(len(columns)))
     copies = np.zeros(len(rows), bool)
     agreeing = _equal_pairs(rows)
     if not agreeing:
         return copies
-    originals = np.unique(rows, return_index=True)[1]
-    sizes = [np.unique(column.values, return_counts=True)[1] for column in columns]
-    varying = sorted(
-        (i for i in range(len(columns)) if len(sizes[i]) > 1), key=lambda i: len(sizes[i])
-    )
+    _, originals, inverse, repeats = np.unique(rows, True, True, True)
+    sizes = [_sizes(column.values) for column in columns]
+    varying = [index for index in range(len(columns)) if len(sizes[index]) > 1]
+    if len(varying) < 2:
+        return copies
     for index in varying:
         copies |= _telling_rows(columns[index], len(originals), narrow=len(varying) < 3)
+    # Many coarse columns make an ID together, if few more rows agree without a third of them.
+    if len(varying) >= 3 and agreeing >= _FEWEST_PAIRS and _is_id(repeats, len(originals)):
+        thirds = (_row_hashes(columns, third.tolist()) for third in np.array_split(varying, 3))
+        if all(_equal_pairs(rows - third) <= 2 * agreeing for third in thirds):
+            copies |= repeats[inverse] <= _ATOM * repeats.mean()
     copies[originals] = False
     # If rows agreed by chance, then many more would agree in all columns but one.
+    varying.sort(key=lambda index: len(sizes[index]))
     for index in varying[:-1] if copies.any() else []:
         nearly = _equal_pairs(rows - _hashes(columns[index], index)) - agreeing
         match = float(((sizes[index] / len(rows)) ** 2).sum())
@@ -50,8 +82,7 @@ def _telling_rows(column: Column, distinct_rows: int, *, narrow: bool) -> Array:
     telling = np.zeros(len(column), bool)
     if len(values) < _FEWEST_VALUES:
         return telling
-    continuous = bool((values != values.round()).any())
-    an_id = len(values) >= max(0.9 * distinct_rows, len(column) / 10)
+    continuous, an_id = _fractional(values), _is_id(sizes, distinct_rows)
     if narrow:
         # With only a target beside it, a column on a filled grid may well repeat and determine it.
         gaps = np.diff(values[np.isfinite(values)])
@@ -60,6 +91,17 @@ def _telling_rows(column: Column, distinct_rows: int, *, narrow: bool) -> Array:
     if continuous or an_id:
         telling[present] = sizes[inverse] <= _ATOM * sizes.mean()
     return telling
+
+
+def _is_id(sizes: Array, distinct_rows: int) -> bool:
+    return bool(len(sizes) >= max(_FEWEST_VALUES, _AN_ID * distinct_rows, sizes.sum() / 10))
+
+
+def _row_hashes(columns: Sequence[Column], indices: Sequence[int]) -> Array:
+    rows = np.zeros(len(columns[0]), np.uint64)
+    for index in indices:
+        rows += _hashes(columns[index], index)
+    return rows
 
 
 def _hashes(column: Column, index: int) -> Array:
@@ -71,6 +113,10 @@ def _hashes(column: Column, index: int) -> Array:
     return np.asarray(bits ^ (bits >> 31))
 
 
+def _sizes(values: Array) -> Array:
+    return np.unique(values, return_counts=True)[1]
+
+
 def _equal_pairs(hashes: Array) -> int:
-    sizes = np.unique(hashes, return_counts=True)[1]
+    sizes = _sizes(hashes)
     return int(sizes @ (sizes - 1)) // 2

@@ -8,6 +8,7 @@ import numpy as np
 from fewbits.core.units import LN2
 from fewbits.information.gaussian import copula_floor
 from fewbits.information.ksg import Estimate, ksg
+from fewbits.information.rare import Packing, packing
 from fewbits.information.variables import SIGMA, Variable, join, labelled
 
 _FEW_NEIGHBOURS = 3
@@ -63,7 +64,9 @@ def estimate(
     if binnable and nats < _WEAK * found.noise:
         coarse = ksg(_in_fifths(x), _in_fifths(y), given, few_neighbours(x.n))
         nats = max(nats, above_noise(coarse))
-    return Estimate(min(nats, x.entropy, y.entropy), found.noise, saturated)
+    small = Packing() if given else packing(x, y)
+    nats = min(max(nats, small.nats), x.entropy, y.entropy)
+    return Estimate(nats, found.noise, saturated, small.chance)
 
 
 def above_noise(found: Estimate) -> float:

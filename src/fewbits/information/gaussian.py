@@ -78,7 +78,9 @@ def copula_floor(x: Variable, y: Variable) -> float:
     if not fewer or x.n < 5 * (fewer + more):
         return 0.0
     if more == 1:
-        nats = _nats([float((x.coordinates[0] / SIGMA) @ (y.coordinates[0] / SIGMA)) / x.n])
+        # Not by BLAS, whose idle threads would spin on the cores that other columns need.
+        product = np.multiply(x.coordinates, y.coordinates, dtype=float).mean()
+        nats = _nats([float(product) / SIGMA**2])
     else:
         # Normal columns need not have normal combinations, so the bound is taken on the ranks of
         # the combinations. Otherwise a few odd rows could pass for a near-perfect correlation.

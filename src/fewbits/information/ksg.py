@@ -24,11 +24,15 @@ _OVERLAP = 2.0
 
 
 class Estimate(NamedTuple):
-    """Nats, their standard error if the truth were 0, and whether they hit their ceiling."""
+    """Nats, their standard error if the truth were 0, and whether they hit their ceiling.
+
+    `chance` bounds how often noise would pack some small class as tightly.
+    """
 
     nats: float
     noise: float = 0.0
     saturated: bool = False
+    chance: float = 1.0
 
 
 def ksg(

@@ -2,32 +2,28 @@
 
 import functools
 import math
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.core.errors import FewbitsError, warn, whole_number
+from fewbits.core.errors import warn, whole_number
 from fewbits.core.parallel import ordered_map
-from fewbits.core.text import counted
+from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import LN2
-from fewbits.data.columns import as_column, as_table
+from fewbits.data.columns import as_column
 from fewbits.data.tables import Column, Table
 from fewbits.information.arguments import (
     Names,
-    as_ordered,
-    check_numeric_text,
     check_order,
     columns_of,
-    listed,
     rows_of,
 )
-from fewbits.information.copies import find_copies
 from fewbits.information.estimates import clears, naming_cost
 from fewbits.information.ksg import Estimate
+from fewbits.information.preparation import prepare
 from fewbits.information.results import LEVEL, Missingness, Ranking
 from fewbits.information.selection import select
 from fewbits.information.significance import PValues, p_values
@@ -37,6 +33,8 @@ from fewbits.information.variables import Variable, columns_in_flight, labelled,
 _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS = 19, 100_000
 _SMALL_TABLE = 2_000_000
 _TASK_CELLS = 50_000
+# Small classes are tested at this share of the level, beside the shuffles.
+_SMALL_CLASS_SHARE = 0.1
 
 
 class _Score(NamedTuple):
@@ -74,32 +72,16 @@ def rank(
         whole_number(
             "permutations, unless 0,", permutations, _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS
         )
-    check_order(table, target, groups)
-    table = as_table(table) if isinstance(table, str | os.PathLike) else Table(columns_of(table))
-    table, target = _with_column(table, target, "target")
-    if groups is not None:
-        table, groups = _with_column(table, groups, "groups")
-    if groups == target:
-        raise FewbitsError("the target and the groups must be different columns")
-    columns = _typed(table, categorical, ordered, ignore, needed=(target, groups))
-    if len(columns) < 2 + (groups is not None):
-        raise FewbitsError(f"the table has no column to rank against {target!r}")
-
-    unknown = columns[target].missing
-    if unknown.any():
-        warn(f"left out {counted(int(unknown.sum()), 'row')} with no value of {target!r}")
-        columns = {name: rows_of(column, ~unknown) for name, column in columns.items()}
-    if not len(columns[target]):
-        raise FewbitsError(f"the table has no row with a value of {target!r}")
-    if len(np.unique(columns[target].values)) < 2:
-        raise FewbitsError(f"the target {target!r} never varies, so there is nothing to tell")
-    copies = find_copies(list(columns.values())) if collapse else np.zeros(0, bool)
-    if copies.any():
-        warn(f"collapsed {counted(int(copies.sum()), 'repeated row')}: they are copies of others")
-        columns = {name: rows_of(column, ~copies) for name, column in columns.items()}
-
-    outcome = columns.pop(target)
-    subjects = None if groups is None else Subjects.of(columns.pop(groups).as_labels().values)
+    shuffler = generator(rng)
+    columns, target, outcome, subjects, copies = prepare(
+        table,
+        target,
+        groups=groups,
+        categorical=categorical,
+        ordered=ordered,
+        ignore=ignore,
+        collapse=collapse,
+    )
     n, variable = len(outcome), variable_of(outcome)
     if not outcome.ordered and variable.levels > max(n / 2, 10):
         warn(f"most labels of {target!r} are too rare to learn about; is it an ID, or numbers?")
@@ -108,19 +90,22 @@ def rank(
         if found[name].values.saturated:
             warn(f"column {name!r} all but determines the target: its estimate is saturated")
     scores = {name: each.values.nats / LN2 * each.present for name, each in found.items()}
-    order = sorted(columns, key=lambda name: -round(scores[name], 12))
 
     if permutations is None:
         permutations = 999 if max(n, 500) * len(columns) <= _SMALL_TABLE else 199
     chances = PValues({}, {})
+    if permutations:
+        shuffled = p_values(columns, outcome, subjects, permutations, shuffler, executor, progress)
+        chances = _with_small_classes(shuffled, found, permutations)
+    order = sorted(
+        columns, key=lambda name: (-round(scores[name], 12), chances.values.get(name, 1))
+    )
     selected: tuple[str, ...] = ()
     if permutations:
-        generator = np.random.default_rng(rng)
-        chances = p_values(columns, outcome, subjects, permutations, generator, executor, progress)
         informative = [name for name, p in chances.missingness.items() if p <= LEVEL]
         significant = {name for name, p in chances.values.items() if p <= LEVEL} | set(informative)
         best_first = {name: columns[name] for name in order}
-        selected = select(best_first, significant, outcome, subjects, generator, executor)
+        selected = select(best_first, significant, outcome, subjects, shuffler, executor)
     else:
         cost = naming_cost(len(columns))
         informative = [name for name in order if clears(found[name].missingness, cost, n)]
@@ -143,7 +128,7 @@ def rank(
         kinds={target: outcome.kind} | {name: columns[name].kind for name in order},
         target_entropy=entropy,
         rows=n,
-        copies=int(copies.sum()),
+        copies=copies,
         subjects=len(subjects.sizes) if subjects else None,
         permutations=int(permutations),
     )
@@ -160,33 +145,19 @@ def information_scores(X: Any, y: Any, *, categorical: Names = None) -> Array:
     return np.array([scores[name] for name in table.columns])
 
 
-def _with_column(table: Table, column: Any, role: str) -> tuple[Table, str]:
-    """The name of a column that is given by name or by its values, and a table that holds it."""
-    if isinstance(column, str | int | np.integer):
-        return table, table.find(str(column))
-    values = as_column(column)
-    if len(values) != len(table):
-        raise FewbitsError(f"the table has {len(table):,} rows, but the {role} {len(values):,}")
-    while role in table.columns:
-        role += "_"
-    return Table({**table.columns, role: values}), role
+def _with_small_classes(
+    shuffled: PValues, found: Mapping[str, _Score], permutations: int
+) -> PValues:
+    """Lower each p-value to its Bonferroni bound from small classes, which bins blur."""
+    factor = sum(map(len, shuffled)) / _SMALL_CLASS_SHARE
 
+    def lowered(p_value: float, estimate: Estimate) -> float:
+        return min(p_value, max(factor * estimate.chance, 1 / (permutations + 1)))
 
-def _typed(
-    table: Table, categorical: Names, ordered: Names, ignore: Names, needed: Iterable[str | None]
-) -> dict[str, Column]:
-    labels, numbers, ignored = (
-        {table.find(name) for name in listed(names)} for names in (categorical, ordered, ignore)
+    return PValues(
+        {name: lowered(p, found[name].values) for name, p in shuffled.values.items()},
+        {name: lowered(p, found[name].missingness) for name, p in shuffled.missingness.items()},
     )
-    if both := labels & numbers:
-        raise FewbitsError(f"column {min(both)!r} cannot be both categorical and ordered")
-    ignored.difference_update(needed)
-    columns = {name: table.columns[name] for name in table.columns if name not in ignored}
-    for name, column in columns.items():
-        if name not in labels | numbers:
-            check_numeric_text(f"column {name!r}", column, "name it as ordered or categorical")
-    columns |= {name: columns[name].as_labels() for name in labels - ignored}
-    return columns | {name: as_ordered(name, columns[name]) for name in sorted(numbers - ignored)}
 
 
 def _scores(

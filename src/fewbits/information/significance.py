@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.core.jit import kernel
 from fewbits.core.parallel import ordered_map
+from fewbits.core.randomness import draw_seed
 from fewbits.core.types import Array, Progress
 from fewbits.data.tables import Column
-from fewbits.information.bins import MOST_BINS, Bins, BinTable, binned, count_logs, g_by_resolution
+from fewbits.information.bins import MOST_BINS, Bins, BinTable, binned, g_by_resolution
 from fewbits.information.subjects import Subjects
 from fewbits.information.variables import columns_in_flight
 
 _MOST_QUANTILES = 64
 _MOST_CLASSES = 64
-_TASK_CELLS = 50_000_000
-_TASK_SHUFFLES = 100
+_TASK_CELLS, _TASK_ROWS, _TASK_SHUFFLES = 50_000_000, 500_000, 500
 
 
 class PValues(NamedTuple):
@@ -33,6 +34,11 @@ class _Test(NamedTuple):
     target: Bins
     subjects: Subjects | None
     resolutions: int
+
+
+class _Batch(NamedTuple):
+    seed: int | None  # None leaves the target as it is
+    shuffles: int
 
 
 def p_values(
@@ -57,9 +63,9 @@ def p_values(
     table = BinTable.of([bins for _, _, bins in tested])
     test = _Test(table, binned(target, 1 << resolutions, _MOST_CLASSES), subjects, resolutions)
 
-    size = min(max(1, _TASK_CELLS // table.codes.size), _TASK_SHUFFLES)
-    seeds: list[int | None] = [None, *rng.integers(2**63, size=permutations).tolist()]
-    batches = [seeds[at : at + size] for at in range(0, len(seeds), size)]
+    size = max(1, min(_TASK_CELLS // table.codes.size, _TASK_ROWS // n, _TASK_SHUFFLES))
+    sizes = [min(size, permutations - at) for at in range(0, permutations, size)]
+    batches = [_Batch(None, 1), *(_Batch(draw_seed(rng), shuffles) for shuffles in sizes)]
     task = functools.partial(_statistics, test)
     roots = np.concatenate(list(ordered_map(task, batches, executor=executor, progress=progress)))
 
@@ -93,17 +99,24 @@ def _views(quantiles: int, column: Column) -> list[tuple[bool, Bins]]:
     return views
 
 
-def _statistics(test: _Test, seeds: list[int | None]) -> Array:
-    """The cube root of G, by seed, column and resolution. The seed None is the real target."""
-    codes = test.target.codes
-    logs, table = count_logs(len(codes)), np.empty((MOST_BINS + 1) * test.target.size, np.int32)
-    g = np.empty((len(seeds), len(test.columns.sizes), test.resolutions), np.float32)
-    for seed, found in zip(seeds, g, strict=True):
-        shuffled = codes
-        if seed is not None:
-            rng = np.random.default_rng(seed)
-            shuffled = codes[
-                test.subjects.shuffle(rng) if test.subjects else rng.permutation(len(codes))
-            ]
-        g_by_resolution(test.columns, test.target._replace(codes=shuffled), logs, table, found)
-    return np.asarray(np.cbrt(g))
+def _statistics(test: _Test, batch: _Batch) -> Array:
+    """The cube root of G, by shuffle, column and resolution."""
+    codes, rng = test.target.codes, np.random.default_rng(batch.seed)
+    shuffled = np.tile(codes, (batch.shuffles, 1))
+    if batch.seed is not None:
+        if test.subjects:
+            shuffled[:] = [codes[test.subjects.shuffle(rng)] for _ in shuffled]
+        else:
+            _shuffle(shuffled, rng.random(shuffled.shape))
+    targets = test.target._replace(codes=shuffled)
+    return np.asarray(np.cbrt(g_by_resolution(test.columns, targets, test.resolutions)))
+
+
+@kernel
+def _shuffle(lines: Array, draws: Array) -> None:
+    """Fisher and Yates's shuffle of each line. NumPy's takes four times as long."""
+    for at in range(len(lines)):
+        line = lines[at]
+        for place in range(len(line)):
+            other = np.uintp(np.int64(draws[at, place] * (place + 1)))
+            line[place], line[other] = line[other], line[place]

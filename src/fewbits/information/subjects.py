@@ -81,6 +81,6 @@ def estimate_across(
             estimate(x.subset(rows), y.subset(rows), given and given.subset(rows))
             for rows in samples
         ]
-        nats, noise, _ = np.mean(draws, axis=0).tolist()
+        nats, noise, *_ = np.mean(draws, axis=0).tolist()
         best = max(best, Estimate(min(nats, whole.nats), noise))
     return best

@@ -23,9 +23,7 @@ class Variable(NamedTuple):
 
     coordinates: Array  # (axes, n) integers
     cells: Array = NO_CELLS  # a dense code for each row's labels, if there are any
-    entropy: float = (
-        0.0  # nats: the sum of the columns' plug-in entropies, which bounds any estimate
-    )
+    entropy: float = 0.0  # the sum of the columns' plug-in nats, which bounds any estimate
 
     @property
     def n(self) -> int:
@@ -77,7 +75,7 @@ def labelled(codes: Array) -> Variable:
     sizes = np.bincount(codes)
     cells = (np.cumsum(sizes > 0, dtype=np.int32) - 1).take(codes)
     shares = sizes[sizes > 0] / n
-    return Variable(np.empty((0, n), np.int32), cells, abs(float(shares @ np.log(shares))))
+    return Variable(np.empty((0, n), np.int32), cells, abs(float((shares * np.log(shares)).sum())))
 
 
 def ranked(values: Array) -> Variable:
@@ -108,7 +106,7 @@ def join(parts: Sequence[Variable]) -> Variable:
 def _scores(n: int) -> Array:
     """n normal quantiles of variance SIGMA², exactly odd, so that reversing an order is exact."""
     lower = ndtri((np.arange(n // 2) + 0.5) / n)
-    lower = (lower * (SIGMA / math.sqrt(2 * (lower @ lower) / max(n, 1) or 1))).astype(np.int32)
+    lower = (lower * (SIGMA / math.sqrt(2 * (lower**2).sum() / max(n, 1) or 1))).astype(np.int32)
     return np.concatenate([lower, np.zeros(n % 2, np.int32), -lower[::-1]])
 
 

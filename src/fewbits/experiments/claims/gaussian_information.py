@@ -16,7 +16,8 @@ from fewbits.core.types import Array
 from fewbits.core.verdicts import compare
 from fewbits.experiments.design import Check, Findings, Setting
 from fewbits.information.gaussian import gaussian_information
-from fewbits.information.mutual import Method, mutual_information
+from fewbits.information.methods import Method
+from fewbits.information.mutual import mutual_information
 from fewbits.views.pages import Block, Chart, Grid
 
 if TYPE_CHECKING:
