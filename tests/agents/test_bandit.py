@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fewbits
 from fewbits import Bandit, FewbitsError, FewbitsWarning
+from fewbits.agents.live import Runner
 
 GOLDEN = Path(__file__).parent / "bandit_v1.json"
 RATES = {"a": 0.7, "b": 0.4, "c": 0.2}
@@ -161,7 +163,7 @@ def test_bad_feedback_is_refused_and_changes_nothing(row):
     before = state_of(bandit)
     with pytest.raises(FewbitsError):
         bandit.observe(*row)
-    with pytest.raises(FewbitsError, match="in row 2"):
+    with pytest.raises(FewbitsError, match="row 2"):
         bandit.observe_many([("a", 1), row])
     assert state_of(bandit) == before
 
@@ -261,6 +263,57 @@ def test_a_reloaded_bandit_makes_the_very_same_choices(tmp_path, options):
         loaded, dict.fromkeys(RATES, 0.5), 500
     )
     assert state_of(bandit) == state_of(loaded)
+
+
+@pytest.mark.parametrize("options", [{"window": 40}, {"default_reward": 0.1, "window": 5}])
+def test_plain_python_and_kernels_agree_to_the_bit_and_every_state_reopens(monkeypatch, options):
+    def history(plain_blocks):
+        monkeypatch.setattr("fewbits.agents.bandit.RUNNER", Runner(plain_blocks))
+        rng, bandit, late = np.random.default_rng(0), Bandit(RATES, rng=0, **options), []
+        for step in range(400):
+            late.insert(rng.integers(len(late) + 1), bandit.decide())
+            while len(late) > rng.integers(8):
+                arm, ticket = late.pop()
+                bandit.observe(arm, rng.choice([0, 0, step > 200, rng.random()]), ticket)
+            if step % 50 == 49:
+                bandit.retire(rng.choice(bandit.arms))
+                bandit.add(f"new {step}")
+            if step % 10 == 0:
+                bandit = copy.deepcopy(bandit) if plain_blocks else bandit
+                yield bandit.__getstate__()
+
+    with pytest.warns(FewbitsWarning):
+        assert list(history(math.inf)) == list(history(0))
+
+
+def test_a_few_choices_do_not_load_numba():
+    script = (
+        "import sys, fewbits; bandit = fewbits.Bandit(['a', 'b']);"
+        "bandit.observe(bandit.choose(), 1); bandit.status(); assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes()])
+def test_feedback_may_be_a_table(table):
+    by_rows, by_table = Bandit([2**60, 2**60 + 1], rng=0), Bandit([2**60, 2**60 + 1], rng=0)
+    arms = [(by_rows.decide(), by_table.decide())[0].arm for _ in range(3)]
+    columns = {"Reward": [1, 0.5, 0], "who": "xyz", "arm": arms, "ticket": [1, None, 3]}
+    assert by_table.observe_many(table(columns)) == 3
+    by_rows.observe_many(zip(arms, columns["Reward"], columns["ticket"], strict=True))
+    assert state_of(by_table) == state_of(by_rows)
+    assert by_table.observe_many(table({"arm": [], "reward": []})) == 0
+    with pytest.raises(FewbitsError, match="no column 'reward'"):
+        by_table.observe_many(table({"arm": arms}))
+
+
+def test_a_file_that_is_no_state_gets_no_lock(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(FewbitsError, match="not a bandit"), Bandit.open(tmp_path / "notes"):
+        pass
+    with pytest.raises(FewbitsError, match="exists"):
+        Bandit(RATES).save(tmp_path / "notes")
+    assert [path.name for path in tmp_path.iterdir()] == ["notes"]
 
 
 def test_open_tickets_are_bounded_by_the_window():

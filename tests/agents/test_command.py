@@ -133,3 +133,14 @@ def test_feedback_is_never_guessed(cli, tmp_path, rows, message):
 
 def test_names_that_look_the_same_are_refused(cli, state):
     assert "already an arm 'red'" in cli("bandit", "add", state, " red").err
+
+
+@pytest.mark.parametrize(
+    "text", [",x,y\n0,0.9,0.1\n1,0.2,0.7\n", "Phase,x,y\n1,0.9,0.1\n2,0.2,0.7\n"]
+)
+def test_a_column_that_numbers_the_rows_is_no_arm(cli, tmp_path, text):
+    (tmp_path / "rates.csv").write_text(text)
+    found = cli("bandit", "simulate", tmp_path / "rates.csv", "--steps", 50, "-a", "beta", "--json")
+    expected = fewbits.simulate("beta", [[0.9, 0.1], [0.2, 0.7]], steps=50)
+    assert found.json["results"] == [result.to_dict() for result in expected]
+    assert "numbers the rows" in found.json["warnings"][0]

@@ -5,10 +5,10 @@ import pytest
 
 import fewbits
 from fewbits.agents import change_points
-from fewbits.agents.engine import appraise_live, learn_live
+from fewbits.agents.engine import appraise_live, observe_live
 from fewbits.agents.gain import information_gain
-from fewbits.agents.parts import Estimate, Moment
-from fewbits.agents.rewards import KEYS, LARGEST_SEED, draw_rewards
+from fewbits.agents.parts import KEYS, Estimate, Moment
+from fewbits.agents.rewards import LARGEST_SEED, draw_rewards
 from fewbits.core.jit import kernel
 from naive import bandits as naive
 
@@ -126,7 +126,7 @@ def test_change_points_match_a_sum_over_every_history(rewards, late):
     for when, (arm, reward) in enumerate(history, 1):
         state[clock] = len(history) if late else when
         state[change_points.TOGETHER :, change_points.STAY, : len(hazards)] *= 1 - hazards
-        learn_live(state, arm, reward, when)
+        observe_live(state, arm, reward, when)
         if late:
             # The arm that was not answered has been ageing since its own frontier.
             frontiers = state[1:, change_points.NOTES, change_points.FRONTIER, None]

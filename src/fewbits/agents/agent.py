@@ -4,6 +4,7 @@ import dataclasses
 import json
 from typing import Any
 
+from fewbits.agents import live
 from fewbits.agents.beliefs import BetaBelief, WindowBelief
 from fewbits.agents.change_points import ChangePointBelief
 from fewbits.agents.grid_belief import GridBelief
@@ -85,7 +86,7 @@ def parse_setting(text: str) -> Any:
 
 
 AGENTS = {
-    "default": Agent(ChangePointBelief(), ExpectedFreeEnergy(weight=0.075, paced=True)),
+    "default": Agent(live.BELIEF, live.POLICY),
     "textbook": Agent(GridBelief(), ExpectedFreeEnergy(), in_order=True),
     "textbook-greedy": Agent(GridBelief(), Greedy(), in_order=True),
     "beta": Agent(BetaBelief(0.99), ExpectedFreeEnergy(), in_order=True),

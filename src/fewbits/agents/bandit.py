@@ -4,27 +4,28 @@ import contextlib
 import hashlib
 import random
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fewbits.agents.change_points import FIRST_ARM, ChangePointBelief
-from fewbits.agents.engine import choose_live, learn_live
+from fewbits.agents.feedback import as_rows
 from fewbits.agents.ledger import Arm, OpenChoice
-from fewbits.agents.parts import number
+from fewbits.agents.live import RUNNER
+from fewbits.agents.locks import locked
+from fewbits.agents.parts import KEYS
 from fewbits.agents.record import Record, arm_names, decode, encode, new_record
-from fewbits.agents.rewards import KEYS
 from fewbits.agents.status import Status, explain
-from fewbits.core.errors import FewbitsError, warn, whole_number
-from fewbits.core.files import PathLike, atomic_write
+from fewbits.core.errors import FewbitsError, real_number, warn, whole_number
+from fewbits.core.files import PathLike, atomic_write, check_target
+from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Rng
 
 _WINDOW = 10_000
 # Rewards are held for the whole window when there is a default, so a long one slows learning.
 _WINDOW_WITH_DEFAULT = 1_000
-_LOCK_SECONDS = 120
 _PLAIN_NUMBERS = (float, int, bool)
 
 
@@ -54,7 +55,7 @@ class Bandit:
     ) -> None:
         if window is None:
             window = _WINDOW if default_reward is None else _WINDOW_WITH_DEFAULT
-        key = int(np.random.default_rng(rng).random() * KEYS)
+        key = int(generator(rng).random() * KEYS)
         self._adopt(new_record(arms, key, window, default_reward))
 
     def _adopt(self, record: Record) -> None:
@@ -103,7 +104,7 @@ class Bandit:
         due = record.choices + 1 - record.window
         if due in record.ledger.open:
             self._settle(record.ledger.expire(due), due, record.belief)
-        arm = record.arms[choose_live(record.belief, record.key)]
+        arm = record.arms[RUNNER.choose(record.belief, record.key)]
         record.choices += 1
         if ticketed or record.default_reward is not None:
             record.ledger.enter(record.choices, OpenChoice(arm, ticketed))
@@ -112,7 +113,7 @@ class Bandit:
     def _settle(self, choice: OpenChoice, when: int, belief: Array) -> None:
         reward = self._record.default_reward if choice.reward is None else choice.reward
         if reward is not None:
-            learn_live(belief, self._places[choice.arm], reward, when)
+            RUNNER.observe(belief, self._places[choice.arm], reward, when)
 
     def observe(self, arm: Arm, reward: float, ticket: int | None = None) -> bool:
         """Report a reward, as of its ticket's choice or else as of now. Return whether it counted.
@@ -122,22 +123,17 @@ class Bandit:
         with self._lock:
             return self._observe(*self._checked(arm, reward, ticket))
 
-    def observe_many(self, feedback: Iterable[Sequence[Any]]) -> int:
+    def observe_many(self, feedback: Any) -> int:
         """Report rows of (arm, reward) or (arm, reward, ticket), and return how many counted.
 
+        A dataframe or a dict of columns needs the names arm, reward and, if it has them, ticket.
         If any row is refused, none counts.
         """
-        rows = list(feedback)
+        rows = as_rows(feedback, self.retired + self.arms)
         with self._lock:
             checked = []
             for place, row in enumerate(rows, 1):
                 try:
-                    if (
-                        isinstance(row, str)
-                        or not hasattr(row, "__len__")
-                        or len(row) not in (2, 3)
-                    ):
-                        raise FewbitsError(f"expected an arm, a reward and maybe a ticket: {row!r}")
                     checked.append(self._checked(*row))
                 except FewbitsError as error:
                     raise FewbitsError(f"in row {place:,}, {error}") from None
@@ -157,7 +153,7 @@ class Bandit:
         if not known:
             raise self._unknown(arm)
         if type(reward) not in _PLAIN_NUMBERS or not 0 <= reward <= 1:
-            reward = number("a reward", reward, 0, 1)
+            reward = real_number("a reward", reward, 0, 1)
         if ticket is not None:
             choice = record.ledger.open.get(ticket) if type(ticket) is int else None
             if choice is None:
@@ -178,7 +174,7 @@ class Bandit:
             warn(f"feedback for the retired arm {arm!r} was not counted")
             return False
         if ticket is None and record.default_reward is None:
-            learn_live(record.belief, self._places[arm], reward, record.choices)
+            RUNNER.observe(record.belief, self._places[arm], reward, record.choices)
             return True
         choice = record.ledger.claim(arm) if ticket is None else record.ledger.open.get(ticket)
         if choice is None or choice.reward is not None:
@@ -189,7 +185,7 @@ class Bandit:
             return False
         if ticket and record.default_reward is None:
             del record.ledger.open[ticket]
-            learn_live(record.belief, self._places[arm], reward, ticket)
+            RUNNER.observe(record.belief, self._places[arm], reward, ticket)
         else:
             choice.reward = reward
         return True
@@ -204,7 +200,7 @@ class Bandit:
             record.retired.pop(record.arms[-1], None)
 
     def retire(self, arm: Arm) -> None:
-        """Remove an arm. For one window, late feedback for it is ignored rather than refused."""
+        """Remove an arm. For a window at least, its late feedback is ignored, not refused."""
         with self._lock:
             record = self._record
             if arm not in record.arms:
@@ -239,16 +235,22 @@ class Bandit:
         Unless `force` is set, a file is replaced only if it is as this bandit last saw it.
         """
         target = Path(path).resolve()
-        with _locked(path):
+
+        def check() -> None:
+            check_target(path, force=True)
+            if force or not target.is_file():
+                return
+            if target not in self._seen:
+                raise FewbitsError(f"{path} exists; load it, or replace it with force")
+            if _digest(target.read_bytes()) != self._seen[target]:
+                raise FewbitsError(
+                    f"{path} changed since it was loaded, and saving would lose that change; "
+                    "use `with Bandit.open(path)`, which holds a lock"
+                )
+
+        with locked(path, check):
+            check()
             data = self.__getstate__()
-            if not force and target.is_file():
-                if target not in self._seen:
-                    raise FewbitsError(f"{path} exists; load it, or replace it with force")
-                if _digest(target.read_bytes()) != self._seen[target]:
-                    raise FewbitsError(
-                        f"{path} changed since it was loaded, and saving would lose that change; "
-                        "use `with Bandit.open(path)`, which holds a lock"
-                    )
             with atomic_write(path, force=True) as file:
                 file.write(data)
             self._seen[target] = _digest(data)
@@ -266,8 +268,7 @@ class Bandit:
     @contextlib.contextmanager
     def open(cls, path: PathLike) -> Iterator[Self]:
         """Lock and load a state, and save it at the end of the block unless the block raises."""
-        Path(path).stat()  # A mistyped name must not leave a lock file.
-        with _locked(path):
+        with locked(path, lambda: cls.load(path)):
             bandit = cls.load(path)
             yield bandit
             bandit.save(path)
@@ -275,21 +276,3 @@ class Bandit:
 
 def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()
-
-
-@contextlib.contextmanager
-def _locked(path: PathLike) -> Iterator[None]:
-    """Hold the lock on a state file. A thread may take it again, and a kill releases it."""
-    import filelock
-
-    target = Path(path).resolve()
-    target.parent.stat()  # filelock would create a missing folder.
-    lock = filelock.FileLock(f"{target}.lock", timeout=_LOCK_SECONDS, is_singleton=True)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise FewbitsError(f"another process has held {path} for {_LOCK_SECONDS} seconds") from None
-    try:
-        yield
-    finally:
-        lock.release()

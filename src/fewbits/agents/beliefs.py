@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.agents.parts import Estimate, from_counts, number
-from fewbits.core.errors import whole_number
+from fewbits.agents.parts import Estimate, from_counts
+from fewbits.core.errors import real_number, whole_number
 from fewbits.core.jit import step
 from fewbits.core.types import Array
 
@@ -43,7 +43,7 @@ class BetaBelief(NamedTuple):
     pulled_only: bool = False
 
     def check(self) -> None:
-        number("forgetting", self.forgetting, 0, 1)
+        real_number("forgetting", self.forgetting, 0, 1)
 
     def start(self, arms: int, steps: int) -> Array:
         return np.zeros((arms, 2))

@@ -19,8 +19,7 @@ import numpy as np
 
 from fewbits.agents.gain import information_gain
 from fewbits.agents.parts import Estimate
-from fewbits.core.jit import step
-from fewbits.core.simd import load, spread, store, total
+from fewbits.agents.plain import at_least, at_most, load, spread, step, store, total
 from fewbits.core.types import Array
 
 # Saved states depend on SLOTS and HAZARDS.
@@ -93,11 +92,11 @@ def _no_change(state: Array) -> Any:
 
 @step
 def _power(base: Any, exponent: int) -> Any:
-    product = base if exponent & 1 else spread(1.0, np.float64, PACES)
+    product = base if exponent & 1 else spread(1.0, PACES)
     while exponent > 1:
-        base, exponent = max(base * base, _TINY), exponent // 2
+        base, exponent = at_least(base * base, _TINY), exponent // 2
         if exponent & 1:
-            product = max(product * base, _TINY)
+            product = at_least(product * base, _TINY)
     return product
 
 
@@ -105,7 +104,7 @@ def _power(base: Any, exponent: int) -> Any:
 def _marginal(state: Array, track: int, shift: int = 0) -> Any:
     """The chance that each slot of a track holds now, over all hazards."""
     posterior = POSTERIOR + int(track != TOGETHER)
-    weights = spread(_TINY, np.float64, SLOTS)
+    weights = spread(_TINY, SLOTS)
     for pace in range(PACES):
         share = state[WORLD, posterior, pace] * state[track, STAY, pace]
         weights = weights + _get(state, track, pace, shift) * share
@@ -193,9 +192,9 @@ def _weigh(state: Array, track: int, block: int, reward: float, when: int) -> fl
     chances = _chances(state, block, row, reward)
     # A slot that starts after the choice learns nothing from it, and keeps its weight.
     in_order = when == state[track, NOTES, FRONTIER]
-    covered = spread(1.0, np.float64, SLOTS)
+    covered = spread(1.0, SLOTS)
     if not in_order:
-        covered = min(max(_rest(_get(state, track, STARTS) - when), 0.0), 1.0)
+        covered = at_most(at_least(_rest(_get(state, track, STARTS) - when), 0.0), 1.0)
     _set(state, block, row, _get(state, block, row) + covered * reward)
     _set(state, block, row + 1, _get(state, block, row + 1) + covered * (1.0 - reward))
     evidence = 0.0
@@ -314,7 +313,7 @@ class ChangePointBelief(NamedTuple):
         state[FIRST_ARM + arm, NOTES, PENDING] += 1
         stay = _no_change(state)
         for track in range(TOGETHER, len(state)):
-            _set(state, track, STAY, max(_by_pace(state, track, STAY) * stay, _TINY))
+            _set(state, track, STAY, at_least(_by_pace(state, track, STAY) * stay, _TINY))
         for kind in range(2):
             posterior = _by_pace(state, WORLD, POSTERIOR + kind) * (1.0 - _NEW_PACE)
             renewed = load(_HAZARD_PRIOR, kind * PACES, PACES) * _NEW_PACE

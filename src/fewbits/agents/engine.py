@@ -1,12 +1,15 @@
-"""The one choice step, and the kernels that run it live or over pre-drawn rewards."""
+"""The kernels that run agents, live or over pre-drawn rewards."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numba.extending import overload
 
-from fewbits.agents.agent import AGENTS, Agent
-from fewbits.agents.change_points import CLOCK, FIRST_ARM, NOTES, WORLD
-from fewbits.agents.parts import Belief, Moment, Policy, advance, estimate, learn, survey, terms
+from fewbits.agents import live, parts, plain
+from fewbits.agents.agent import Agent
+from fewbits.agents.parts import Belief, Moment, Policy, advance, best_arm, learn, survey
+from fewbits.core import simd
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array
@@ -16,37 +19,35 @@ FREE_ENERGY, EPISTEMIC, PRAGMATIC = range(3)
 
 # How many arms are valued between returns to Python.
 _SLICE = 1 << 18
-_LIVE_BELIEF, _LIVE_POLICY = AGENTS["default"].belief, AGENTS["default"].policy
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@step
-def _lot(moment: Moment, arm: int) -> np.uint64:
-    """A random number for breaking a tie. It is a hash, so that there is no stream to store."""
-    mixed = np.uint64(moment.key)
-    for part in (moment.clock, arm, 0):
-        mixed = (mixed + np.uint64(part) + np.uint64(1)) * _GOLDEN
-        mixed ^= mixed >> np.uint64(29)
-    return mixed
+def _compile_plain_steps() -> None:
+    """Tell Numba what each function that `plain` marks or defines is, and each part's methods."""
+    forms: dict[Any, Any] = {
+        plain.load: lambda array, index, lanes: simd.load(array, index, lanes),
+        plain.store: lambda array, index, vector: simd.store(array, index, vector),
+        plain.spread: lambda value, lanes: simd.spread(value, np.float64, lanes),
+        plain.total: lambda vector: simd.total(vector),
+        plain.at_least: lambda vector, low: max(vector, low),
+        plain.at_most: lambda vector, high: min(vector, high),
+    }
+
+    def always(form: Any) -> Any:
+        return lambda *_: form
+
+    def method(name: str) -> Any:
+        return lambda part, *_: getattr(part.instance_class, name)
+
+    options = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    for function, form in forms.items():
+        overload(function, options, strict=False, prefer_literal=True)(always(form))
+    for function in parts.METHODS:
+        overload(function, options, strict=False)(method(function.__name__))
+    for function in plain.STEPS:
+        step(function)
 
 
-@step
-def _best_arm(
-    belief: Belief, policy: Policy, state: Array, moment: Moment, in_order: bool
-) -> tuple[int, float, float, float]:
-    """The arm to choose, with its mean and its two terms."""
-    best, highest = (0, 0.0, 0.0, 0.0), -math.inf
-    for arm in range(moment.arms):
-        believed = estimate(belief, state, arm)
-        epistemic, pragmatic = terms(policy, believed, arm, moment)
-        value = epistemic + pragmatic
-        if in_order and moment.clock < moment.arms:
-            value = 1.0 if arm == moment.clock else 0.0
-        if value > highest or (
-            value == highest and not in_order and _lot(moment, arm) > _lot(moment, best[0])
-        ):
-            best, highest = (arm, believed.mean, epistemic, pragmatic), value
-    return best
+_compile_plain_steps()
 
 
 @kernel
@@ -67,7 +68,7 @@ def _play(
         for clock in range(*steps):
             horizon, headroom = survey(belief, state)
             moment = Moment(clock, rewards.shape[2], keys[run], horizon, headroom)
-            arm, mean, epistemic, pragmatic = _best_arm(belief, policy, state, moment, in_order)
+            arm, mean, epistemic, pragmatic = best_arm(belief, policy, state, moment, in_order)
             actions[run, clock] = arm
             advance(belief, state, arm)
             if traces.size:
@@ -89,41 +90,29 @@ def play(
     states = np.repeat(agent.belief.start(arms, steps)[None], runs, axis=0)
     actions = np.empty((runs, steps), np.int32)
     traces = np.empty((3, runs, steps if traced else 0))
-    parts = agent.belief, agent.policy, bool(agent.in_order)
+    player = agent.belief, agent.policy, bool(agent.in_order)
     # Only a lone run is sliced: Thompson sampling needs each run finished before the next.
     length = steps if runs > 1 else max(_SLICE // arms, 1)
     for first in range(0, steps, length):
         checkpoint()
         span = first, min(first + length, steps)
-        _play(*parts, states, keys, rewards, delay, span, actions, traces)
+        _play(*player, states, keys, rewards, delay, span, actions, traces)
     return actions, traces
-
-
-@step
-def _live_moment(state: Array, key: int) -> Moment:
-    horizon, headroom = survey(_LIVE_BELIEF, state)
-    return Moment(int(state[WORLD, NOTES, CLOCK]), len(state) - FIRST_ARM, key, horizon, headroom)
 
 
 @kernel
 def choose_live(state: Array, key: int) -> int:
-    """Make the default agent's next choice."""
-    arm = _best_arm(_LIVE_BELIEF, _LIVE_POLICY, state, _live_moment(state, key), False)[0]
-    advance(_LIVE_BELIEF, state, arm)
-    return arm
+    """`live.choose`, compiled."""
+    return live.choose(state, key)
 
 
 @kernel
-def learn_live(state: Array, arm: int, reward: float, when: int) -> None:
-    """Give the default agent the reward of choice number `when`."""
-    learn(_LIVE_BELIEF, state, arm, reward, when)
+def observe_live(state: Array, arm: int, reward: float, when: int) -> None:
+    """`live.observe`, compiled."""
+    live.observe(state, arm, reward, when)
 
 
 @kernel
 def appraise_live(state: Array, values: Array) -> None:
-    """Fill a row an arm with its mean and the two terms that the next choice will weigh."""
-    moment = _live_moment(state, 0)
-    for arm in range(moment.arms):
-        believed = estimate(_LIVE_BELIEF, state, arm)
-        values[arm, 0] = believed.mean
-        values[arm, 1], values[arm, 2] = terms(_LIVE_POLICY, believed, arm, moment)
+    """`live.appraise`, compiled."""
+    live.appraise(state, values)

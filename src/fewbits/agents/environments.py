@@ -3,19 +3,22 @@
 import dataclasses
 import functools
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from fewbits.agents.parts import MOST_ARMS
-from fewbits.core.errors import FewbitsError, one_of, whole_number
+from fewbits.core.errors import FewbitsError, one_of, warn, whole_number
 from fewbits.core.types import Array
 from fewbits.data.columns import as_table
 from fewbits.data.tables import Table
 
 # A run's rates and rewards are held in memory.
 MOST_CELLS = 50_000_000
+
+_INDEX = re.compile(r"step|phase|time|t|round|row|index|unnamed: 0", re.IGNORECASE)
 
 RandomRates: TypeAlias = Callable[[np.random.Generator, int], Array]
 
@@ -89,7 +92,19 @@ def _numbers(table: Table) -> Array:
     for name, column in table.columns.items():
         if column.kind != "number":
             raise FewbitsError(f"column {name!r} must hold an arm's probabilities, as numbers")
-    return np.array([column.values for column in table.columns.values()]).T
+    names = list(table.columns)
+    if len(names) > 1 and _numbers_rows(table, *names[:2]):
+        warn(f"left out the column {names.pop(0)!r}, which numbers the rows")
+    return np.array([table[name].values for name in names]).T
+
+
+def _numbers_rows(table: Table, name: str, following: str) -> bool:
+    """Whether a column is an index, which in two rows could pass for an arm's probabilities."""
+    values, rows = table[name].values, np.arange(len(table))
+    if not (np.array_equal(values, rows) or np.array_equal(values, rows + 1)):
+        return False
+    unnamed = name == "column_1" and following != "column_2"
+    return values[-1] > 1 or unnamed or bool(_INDEX.fullmatch(name))
 
 
 def as_environment(source: Any, steps: int | None = None) -> Environment:

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.core.jit import step
-from fewbits.core.simd import load, spread, total
+from fewbits.agents.plain import load, spread, step, total
 
 # x·(ψ(x+1) − ln x) = ½ + u·P(u), with u = 1/(x+1). These are the coefficients of P, highest first:
 # its Chebyshev interpolant on 0 ≤ u ≤ ½, which is within 2e-9 for x ≥ 1 and needs no logarithm.
@@ -53,7 +52,7 @@ def information_gain(alpha: float, beta: float) -> float:
     if min(alpha, beta) < 1.0:
         return (_excess(alpha) + _excess(beta) - _excess(alpha + beta)) / (alpha + beta)
     counts = load(_LANES, 0, 4) * alpha + load(_LANES, 4, 4) * beta
-    excess = _series(spread(1.0, np.float64, 4) / (counts + 1.0))
+    excess = _series(spread(1.0, 4) / (counts + 1.0))
     return float(total(excess * load(_LANES, 8, 4))) * (1.0 / (alpha + beta))
 
 

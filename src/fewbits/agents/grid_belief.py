@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.agents.beliefs import discount_and_count, total_count
-from fewbits.agents.parts import Estimate, number
+from fewbits.agents.parts import Estimate
+from fewbits.core.errors import real_number
 from fewbits.core.jit import step
 from fewbits.core.simd import load, reinterpret, spread, total
 from fewbits.core.types import Array
@@ -53,7 +54,7 @@ class GridBelief(NamedTuple):
     pulled_only: bool = False
 
     def check(self) -> None:
-        number("forgetting", self.forgetting, 0, 1)
+        real_number("forgetting", self.forgetting, 0, 1)
 
     def start(self, arms: int, steps: int) -> Array:
         return np.ones((arms, 2))

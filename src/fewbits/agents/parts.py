@@ -5,19 +5,20 @@ kernel is specialised for each kind of part, and its settings stay run-time valu
 """
 
 import math
-import numbers
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numba.extending import overload
 
 from fewbits.agents.gain import information_gain
-from fewbits.core.errors import FewbitsError
-from fewbits.core.jit import step
+from fewbits.agents.plain import step
 from fewbits.core.types import Array
 
 MOST_ARMS = 10_000
+# A run's key for its own random choices is a whole number below this.
+KEYS = 2**32
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Estimate(NamedTuple):
@@ -85,11 +86,7 @@ def _method(name: str) -> Callable[..., Any]:
     def call(part: Any, *arguments: Any) -> Any:
         return getattr(part, name)(*arguments)
 
-    def select(part: Any, *arguments: Any) -> Any:
-        return getattr(part.instance_class, name)
-
-    options = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
-    overload(call, strict=False, jit_options=options)(select)
+    call.__name__ = name
     return call
 
 
@@ -98,6 +95,7 @@ learn = _method("learn")
 estimate = _method("estimate")
 survey = _method("survey")
 terms = _method("terms")
+METHODS = advance, learn, estimate, survey, terms
 
 
 @step
@@ -108,13 +106,30 @@ def from_counts(successes: float, failures: float) -> Estimate:
     return Estimate(alpha / (alpha + beta), gain, alpha, beta, successes, successes + failures)
 
 
-def number(
-    name: str, value: Any, low: float, high: float = math.inf, *, ends: bool = True
-) -> float:
-    """Return `value` if it is a finite number from `low` to `high`, with or without the `ends`."""
-    inside = isinstance(value, numbers.Real | np.bool_) and low <= value <= high  # type: ignore[operator]
-    if not inside or math.isinf(value) or (not ends and value in (low, high)):
-        span = f"from {low:g} to {high:g}" if ends else f"strictly between {low:g} and {high:g}"
-        allowed = f"of at least {low:g}" if math.isinf(high) else span
-        raise FewbitsError(f"{name} must be a number {allowed}, not {value!r}")
-    return float(value)
+@step
+def _lot(moment: Moment, arm: int) -> np.uint64:
+    """A random number for breaking a tie. It is a hash, so that there is no stream to store."""
+    mixed = np.uint64(moment.key)
+    for part in (moment.clock, arm, 0):
+        mixed = (mixed + np.uint64(part) + np.uint64(1)) * _GOLDEN
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+@step
+def best_arm(
+    belief: Belief, policy: Policy, state: Array, moment: Moment, in_order: bool
+) -> tuple[int, float, float, float]:
+    """The arm to choose, with its mean and its two terms."""
+    best, highest = (0, 0.0, 0.0, 0.0), -math.inf
+    for arm in range(moment.arms):
+        believed = estimate(belief, state, arm)
+        epistemic, pragmatic = terms(policy, believed, arm, moment)
+        value = epistemic + pragmatic
+        if in_order and moment.clock < moment.arms:
+            value = 1.0 if arm == moment.clock else 0.0
+        if value > highest or (
+            value == highest and not in_order and _lot(moment, arm) > _lot(moment, best[0])
+        ):
+            best, highest = (arm, believed.mean, epistemic, pragmatic), value
+    return best

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.agents.gain import divergence
-from fewbits.agents.parts import Estimate, Moment, number
-from fewbits.core.jit import step
+from fewbits.agents.parts import Estimate, Moment
+from fewbits.agents.plain import step
+from fewbits.core.errors import real_number
 
 _NEWTON_STEPS = 20
 _TINY = 1e-12
@@ -26,8 +27,8 @@ class ExpectedFreeEnergy(NamedTuple):
     paced: bool = False
 
     def check(self) -> None:
-        number("weight", self.weight, 0)
-        number("preference", self.preference, 0, 1, ends=False)
+        real_number("weight", self.weight, 0)
+        real_number("preference", self.preference, 0, 1, ends=False)
 
     def terms(self, estimate: Estimate, arm: int, moment: Moment) -> tuple[float, float]:
         weight = self.weight * (moment.headroom * math.sqrt(moment.horizon) if self.paced else 1.0)
@@ -65,7 +66,7 @@ class UCB(NamedTuple):
     scale: float = 0.5
 
     def check(self) -> None:
-        number("scale", self.scale, 0)
+        real_number("scale", self.scale, 0)
 
     def terms(self, estimate: Estimate, arm: int, moment: Moment) -> tuple[float, float]:
         if estimate.pulls < _TINY:
@@ -103,8 +104,8 @@ class KLUCB(NamedTuple):
     forced: float = 0.0
 
     def check(self) -> None:
-        number("scale", self.scale, 0)
-        number("forced", self.forced, 0, 1)
+        real_number("scale", self.scale, 0)
+        real_number("forced", self.forced, 0, 1)
 
     def terms(self, estimate: Estimate, arm: int, moment: Moment) -> tuple[float, float]:
         turn = self.forced > _TINY and moment.clock % int(moment.arms / self.forced) == arm

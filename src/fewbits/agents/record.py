@@ -12,9 +12,8 @@ import numpy as np
 from fewbits.agents import change_points as layout
 from fewbits.agents.change_points import FIRST_ARM, NOTES, PACES, TOGETHER, WORLD
 from fewbits.agents.ledger import Arm, Ledger, OpenChoice
-from fewbits.agents.parts import MOST_ARMS, number
-from fewbits.agents.rewards import KEYS
-from fewbits.core.errors import FewbitsError, whole_number
+from fewbits.agents.parts import KEYS, MOST_ARMS
+from fewbits.core.errors import FewbitsError, real_number, whole_number
 from fewbits.core.types import Array
 
 FORMAT = "fewbits-bandit"
@@ -65,7 +64,7 @@ def new_record(arms: Any, key: Any, window: Any, default_reward: Any) -> Record:
         names,
         whole_number("key", key, 0, KEYS - 1),
         whole_number("window", window, 1, LONGEST_WINDOW),
-        None if default_reward is None else number("default_reward", default_reward, 0, 1),
+        None if default_reward is None else real_number("default_reward", default_reward, 0, 1),
         layout.ChangePointBelief().start(len(names)),
     )
 
@@ -150,7 +149,7 @@ def _read(document: dict[str, Any]) -> Record:
     for ticket, place, ticketed, reward in document["open"]:
         last = whole_number("an open choice", ticket, last + 1, record.choices)
         arm = record.arms[whole_number("an open choice's arm", place, 0, len(names) - 1)]
-        held = None if reward is None else number("a held reward", reward, 0, 1)
+        held = None if reward is None else real_number("a held reward", reward, 0, 1)
         record.ledger.enter(last, OpenChoice(arm, bool(ticketed), held))
     return record
 

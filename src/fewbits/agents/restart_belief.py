@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fewbits.agents.gain import divergence
-from fewbits.agents.parts import Estimate, from_counts, number
+from fewbits.agents.parts import Estimate, from_counts
+from fewbits.core.errors import real_number
 from fewbits.core.jit import step
 from fewbits.core.types import Array
 
@@ -43,7 +44,7 @@ class RestartBelief(NamedTuple):
     false_alarm: float = 0.05
 
     def check(self) -> None:
-        number("false_alarm", self.false_alarm, 0, 1, ends=False)
+        real_number("false_alarm", self.false_alarm, 0, 1, ends=False)
 
     def start(self, arms: int, steps: int) -> Array:
         # A row an arm: its pulls since the restart, then its successes after 0, 1, 2… of them.

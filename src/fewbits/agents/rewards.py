@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from fewbits.agents.parts import KEYS
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array
 
 LARGEST_SEED = 2**63 - 1
-# A run's key for its own random choices is a whole number below this.
-KEYS = 2**32
 
 _WORD = 2**32 - 1
 _POOL = 4

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
@@ -72,7 +72,7 @@ class Performance(Result):
 
 @frozen
 class Simulation(Result):
-    """The `results` of every agent and setting. `simulation[name]` is one of them."""
+    """The `results` of every agent and setting. Index it by name, or iterate."""
 
     environment: str
     arms: int
@@ -86,6 +86,12 @@ class Simulation(Result):
     def __getitem__(self, name: str) -> Performance:
         by_name = {result.name: result for result in self.results}
         return by_name[one_of("the name", name, by_name)]
+
+    def __iter__(self) -> Iterator[Performance]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
 
 
 class _Entry(NamedTuple):
@@ -125,7 +131,7 @@ def simulate(
     each agent plays every combination of those that it has. Feedback comes `delay` choices late.
     """
     world = as_environment(environment, steps)
-    entries = _entries(_by_label(agents), grid or {})
+    entries = _entries(_by_label(agents), _grid(grid))
     seeds = _seeds(seeds)
     delay = whole_number("delay", delay, 0, world.steps)
     if len(seeds) * len(entries) > _MOST_RUNS:
@@ -192,8 +198,17 @@ def _label(agent: Any) -> str:
     return agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
 
 
-def _entries(agents: Mapping[str, Any], grid: Mapping[str, Any]) -> list[_Entry]:
-    values = {name: list(dict.fromkeys(np.ravel(each).tolist())) for name, each in grid.items()}
+def _grid(grid: Any) -> dict[str, list[Any]]:
+    try:
+        return {
+            name: list(dict.fromkeys(np.ravel(values).tolist()))
+            for name, values in ({} if grid is None else grid).items()
+        }
+    except (AttributeError, TypeError, ValueError):
+        raise FewbitsError('grid must be a dict such as {"forgetting": [0.9, 0.99]}') from None
+
+
+def _entries(agents: Mapping[str, Any], values: Mapping[str, list[Any]]) -> list[_Entry]:
     known = [agent.settings if isinstance(agent, Agent) else {} for agent in agents.values()]
     for name in values:
         if not values[name]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from fewbits.agents import change_points as layout
 from fewbits.agents.change_points import FIRST_ARM, NOTES, PACES, TOGETHER, WORLD
-from fewbits.agents.engine import appraise_live, choose_live
 from fewbits.agents.ledger import Arm
+from fewbits.agents.live import RUNNER
 from fewbits.agents.record import Record
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
@@ -50,7 +50,7 @@ class Status(Result):
 def explain(record: Record, belief: Array, recent: int) -> Status:
     """The status of a bandit whose next choice will start from `belief`, which this uses up."""
     values = np.empty((len(record.arms), 3))
-    appraise_live(belief, values)
+    RUNNER.appraise(belief, values)
     posterior = belief[WORLD, layout.POSTERIOR : layout.POSTERIOR + 2, :PACES]
     # The chance of each slot, as tracks × hazards × slots.
     slots = belief[TOGETHER:, :PACES] * belief[TOGETHER:, layout.STAY, :PACES, None]
@@ -62,7 +62,7 @@ def explain(record: Record, belief: Array, recent: int) -> Status:
     rows = zip(record.arms, values.tolist(), intervals.tolist(), changes.tolist(), strict=True)
     held = sum(choice.reward is not None for choice in record.ledger.open.values())
     return Status(
-        record.arms[choose_live(belief, record.key)],
+        record.arms[RUNNER.choose(belief, record.key)],
         tuple(
             ArmStatus(arm, mean, (low, high), epistemic, pragmatic, change)
             for arm, (mean, epistemic, pragmatic), (low, high), change in rows

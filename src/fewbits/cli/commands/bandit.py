@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,12 +31,10 @@ Arms = Annotated[list[str], Argument(metavar="ARM...", help="The arms' names.")]
 _MOST_CHOICES = 1_000_000
 
 
-@contextlib.contextmanager
-def _opened(state: Path) -> Iterator[Bandit]:
+def _opened(state: Path) -> AbstractContextManager[Bandit]:
     from fewbits.agents.bandit import Bandit
 
-    with working("Updating"), Bandit.open(state) as bandit:
-        yield bandit
+    return Bandit.open(state)
 
 
 def _reply(text: str, facts: dict[str, object], as_json: bool, reading: str = "") -> None:
@@ -112,21 +109,22 @@ def observe(
     as_json: options.Json = False,
 ) -> None:
     """Report one reward, or a table of them."""
-    from fewbits.agents.feedback_files import arm_finder, feedback_rows
+    from fewbits.agents.feedback import arm_finder
 
     if (reward is None) if table is None else (arm is not None or ticket is not None):
         raise FewbitsError("give either an arm and its reward, or --from FILE")
     reading, given = "", 1
     if table is None:
         with _opened(state) as bandit:
-            used = int(bandit.observe(arm_finder(bandit)(arm), reward or 0, ticket))
+            named = arm_finder(bandit.retired + bandit.arms)(arm)
+            used = int(bandit.observe(named, reward or 0, ticket))
     else:
         from fewbits.data.table_files import read_table
 
         rows = read_table(table, header=True, keep_case=True, **vars(spelling))
         reading, given = rows.reading, len(rows)
         with _opened(state) as bandit:
-            used = bandit.observe_many(feedback_rows(rows, bandit))
+            used = bandit.observe_many(rows)
     text = f"Counted {counted(used, 'reward')}."
     text += f" Ignored {given - used:,} as repeated or too late." * (used < given)
     _reply(text, {"counted": used, "ignored": given - used}, as_json, reading)
@@ -144,10 +142,10 @@ def add(state: State, arms: Arms, as_json: options.Json = False) -> None:
 @command.command()
 def retire(state: State, arms: Arms, as_json: options.Json = False) -> None:
     """Remove arms."""
-    from fewbits.agents.feedback_files import arm_finder
+    from fewbits.agents.feedback import arm_finder
 
     with _opened(state) as bandit:
-        for arm in map(arm_finder(bandit), arms):
+        for arm in map(arm_finder(bandit.arms), arms):
             bandit.retire(arm)
     _list_arms(state, bandit, as_json)
 
@@ -166,9 +164,7 @@ def status(
     """Explain the next choice."""
     from fewbits.agents.bandit import Bandit
 
-    with working("Reading"):
-        result = Bandit.load(state).status(recent=recent)
-    output.emit(result, f"the state in {state}")
+    output.emit(Bandit.load(state).status(recent=recent), f"the state in {state}")
 
 
 @command.command()
