@@ -17,7 +17,7 @@ def test_overwriting_needs_force_and_keeps_permissions_and_links(tmp_path):
     path, link = tmp_path / "file", tmp_path / "link"
     path.touch(0o640)
     link.symlink_to(path)
-    with pytest.raises(FewbitsError, match="--force"), atomic_write(link, force=False):
+    with pytest.raises(FewbitsError, match="force=True"), atomic_write(link, force=False):
         pass
     with atomic_write(link, force=True) as file:
         file.write(b"new")

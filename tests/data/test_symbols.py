@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -87,3 +89,16 @@ def test_events():
     assert fewbits.bin_events(np.arange(90, dtype=np.float32) / 10, 0.1).alphabet == (1,)
     with pytest.raises(FewbitsError, match="widen"):
         fewbits.bin_events([0, 1e9], 1e-9)
+
+
+@pytest.mark.parametrize("name", ["genome.fasta", "runs/log.CSV.gz", Path("x"), __file__])
+def test_a_file_name_is_not_taken_for_a_sequence(name):
+    with pytest.raises(FewbitsError, match="read_symbols"):
+        as_symbols(name)
+    assert len(as_symbols("a.b.a.b")) == 7
+
+
+def test_a_categorical_of_fractions_is_labels():
+    doses = pd.Categorical([0.5, 1.5, None, 0.5])
+    for given in (doses, pd.Series(doses)):
+        assert as_symbols(given).to_lists() == [[0.5, 1.5, None, 0.5]]

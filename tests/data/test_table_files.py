@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from fewbits import FewbitsError, FewbitsWarning, read_table
+from fewbits import FewbitsError, FewbitsWarning, Table, read_table
 from fewbits.data.columns import as_column, as_table
 
 MESSY = sorted((Path(__file__).parent / "messy").iterdir())
@@ -20,22 +20,18 @@ PLAIN = {
 }
 
 
-def contents(table):
-    return {name: column.to_list() for name, column in table.columns.items()}
-
-
 @pytest.fixture
 def read(tmp_path):
     def call(text, name="t.csv", **options):
         (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return contents(read_table(tmp_path / name, **options))
+        return Table.to_dict(read_table(tmp_path / name, **options))
 
     return call
 
 
 @pytest.mark.parametrize("path", MESSY, ids=lambda path: path.name)
 def test_every_way_of_saving_gives_the_plain_table(path):
-    assert contents(read_table(path)) == PLAIN
+    assert Table.to_dict(read_table(path)) == PLAIN
 
 
 @pytest.mark.parametrize(
@@ -79,7 +75,7 @@ def test_spellings(read, cells, values):
 
 def test_letter_case_merges_unless_kept(read):
     text = "state\nRest\nrest\nwalk\nrest\n"
-    with pytest.warns(FewbitsWarning, match="keep-case"):
+    with pytest.warns(FewbitsWarning, match="keep_case=True"):
         assert read(text)["state"] == ["rest", "rest", "walk", "rest"]
     assert read(text, keep_case=True)["state"][0] == "Rest"
 
@@ -115,7 +111,7 @@ def test_sparse_rows_and_long_files_lose_nothing(read):
     [
         ("", "empty"),
         ("a,b\n", "no data rows"),
-        ("a;b\nx;1,234\ny;2,345\n", "--decimal"),
+        ("a;b\nx;1,234\ny;2,345\n", "decimal="),
         ("a,b\nx,01/02/2024\ny,02/01/2024\n", "day or the month"),
         ("a,b\nx,1.5\ny,2.5\nw,3.5\nz,about 3\nv,4\n", "'b', data row 4 has 'about 3'"),
         ("a,b\nx,1\ny,2,3\nz,4\nw,5\n", "row 3 has 3 cells"),
@@ -139,7 +135,7 @@ def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
     workbook.save(tmp_path / "t.xlsx")
     with pytest.raises(FewbitsError, match="one, two"):
         read_table(tmp_path / "t.xlsx")
-    assert contents(read_table(tmp_path / "t.xlsx", sheet="TWO")) == {
+    assert Table.to_dict(read_table(tmp_path / "t.xlsx", sheet="TWO")) == {
         "a": ["two"],
         "b": ["2024-01-02"],
     }
@@ -163,7 +159,7 @@ def test_dataframes_and_parquet_agree(tmp_path):
         tmp_path / "t[1].parquet",
     ):
         table = as_table(table)
-        assert contents(table) == data | {"d": ["2024-01-02", None, "2024-01-03"]}
+        assert Table.to_dict(table) == data | {"d": ["2024-01-02", None, "2024-01-03"]}
         assert [c.kind for c in table.columns.values()] == ["number", "label", "boolean", "date"]
 
 

@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from fewbits.cli import flags
+
 
 def expand(command: Callable[..., None]) -> Callable[..., None]:
     """`command` as Typer must see it, with each group's options in the group's place."""
@@ -20,6 +22,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
+        flags.offer(given)
         for name, group in groups.items():
             given[name] = group(*(given.pop(field.name) for field in dataclasses.fields(group)))
         command(**given)

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from fewbits.cli import options
+from fewbits.cli.flags import with_flags
 from fewbits.core.errors import FewbitsError, FewbitsWarning
 from fewbits.core.files import check_target
 from fewbits.core.text import printable
@@ -23,7 +24,7 @@ _warnings: list[str] = []
 
 def say(message: str) -> None:
     """Print one line on stderr."""
-    print(f"fewbits: {printable(message)}", file=sys.stderr)
+    print(f"fewbits: {printable(with_flags(message))}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -31,8 +32,8 @@ def collect_warnings() -> Iterator[None]:
     """Show each warning once, as a line, and keep it for the JSON output."""
 
     def record(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in _warnings:
-            _warnings.append(str(message))
+        if (text := with_flags(str(message))) not in _warnings:
+            _warnings.append(text)
             say(f"warning: {message}")
 
     _warnings.clear()

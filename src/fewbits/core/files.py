@@ -19,7 +19,7 @@ def check_target(path: PathLike, *, force: bool) -> None:
     if not Path(path).parent.is_dir():
         raise FewbitsError(f"{path} cannot be written: there is no folder {Path(path).parent}")
     if not force and Path(path).is_file():
-        raise FewbitsError(f"{path} exists; choose another name, or overwrite it with --force")
+        raise FewbitsError(f"{path} exists; choose another name, or overwrite it with force=True")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,8 @@
 """From a path to bytes, and from bytes to text."""
 
 import gzip
+import os
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -10,6 +12,9 @@ from fewbits.core.files import PathLike
 
 # In order of preference. Other encodings cannot be told apart on a few labels, so they are named.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_LONGEST_NAME = 260
+_FILE_NAME = re.compile(r".+[./][\w-]+")
+_DATA_SUFFIXES = {".txt", ".csv", ".tsv", ".xlsx", ".parquet", ".npy", ".fa", ".fasta", ".fastq"}
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -23,6 +28,15 @@ def read_bytes(path: PathLike) -> bytes:
         raise FewbitsError(f"{path} is a truncated or damaged gzip file: {error}") from error
     except OSError as error:
         raise FewbitsError(f"cannot read {path}: {error.strerror}") from error
+
+
+def names_a_file(value: object) -> bool:
+    """Whether what was passed as data is more likely the name of a file that holds them."""
+    if not isinstance(value, str):
+        return isinstance(value, os.PathLike)
+    if len(value) > _LONGEST_NAME or not _FILE_NAME.fullmatch(value):
+        return False
+    return suffix_of(value) in _DATA_SUFFIXES or os.path.isfile(value)  # noqa: PTH113
 
 
 def suffix_of(path: PathLike) -> str:
@@ -42,6 +56,6 @@ def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     # Symbol sequences look like no language, so no reading is rejected for being untidy.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     if not matches:
-        raise FewbitsError("the text is not UTF-8, UTF-16 or Windows-1252; name it with --encoding")
+        raise FewbitsError("the text is not UTF-8, UTF-16 or Windows-1252; name it with encoding=")
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding))
     return str(match), match.encoding.replace("_", "-").upper()

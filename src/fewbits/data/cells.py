@@ -1,7 +1,6 @@
 """From a column of text to a typed column."""
 
 import collections
-import contextlib
 import unicodedata
 from typing import NamedTuple, cast
 
@@ -9,9 +8,11 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.data.columns import EXACT_INTEGERS, label_column, spread
-from fewbits.data.labels import Numbered, number, relabel
+from fewbits.data.labels import Numbered, relabel
+from fewbits.data.plain_cells import plain_column
 from fewbits.data.spelling import MISSING, MISSING_NUMBER, parse_dates, parse_number
 from fewbits.data.tables import Column
+from fewbits.data.texts import Texts, number_texts
 
 # Whole numbers with more distinct values than this are measurements, not the names of classes.
 _MOST_CLASSES = 50
@@ -27,9 +28,9 @@ class Dialect(NamedTuple):
     keep_case: bool = False
 
 
-def typed_column(cells: list[str], dialect: Dialect) -> Column:
+def typed_column(cells: Texts, dialect: Dialect) -> Column:
     """Read cells as numbers, booleans, dates or else labels."""
-    if (column := _plain_decimals(cells, dialect)) is not None:
+    if (column := plain_column(cells, dialect.decimal)) is not None:
         return column
     numbered = _tidied(cells)
     texts = cast(tuple[str, ...], numbered.labels)
@@ -42,25 +43,8 @@ def typed_column(cells: list[str], dialect: Dialect) -> Column:
     return label_column(numbered if dialect.keep_case else _merge_spellings(numbered))
 
 
-def _plain_decimals(cells: list[str], dialect: Dialect) -> Column | None:
-    """The quick way for measurements, where nearly every cell differs."""
-    mark = dialect.decimal or "."
-    if not any(mark in cell for cell in cells[:_SAMPLE]):
-        return None
-    joined = "\n".join(cells)
-    if "_" in joined or (mark == "," and "." in joined):
-        return None
-    if mark == ",":
-        cells = [cell.replace(",", ".") for cell in cells]
-    with contextlib.suppress(ValueError):
-        return Column("number", np.array(cells, float))
-    with contextlib.suppress(ValueError):
-        return Column("number", np.array(["nan" if c in MISSING else c for c in cells], float))
-    return None
-
-
-def _tidied(cells: list[str]) -> Numbered:
-    numbered = number(cells)
+def _tidied(cells: Texts) -> Numbered:
+    numbered = number_texts(cells)
     texts = (
         unicodedata.normalize("NFC", str(text).strip().strip("\0")) for text in numbered.labels
     )
@@ -105,7 +89,7 @@ def _numbers(numbered: Numbered, decimal: str | None) -> Column | None:
         for text in texts:
             if "," in text:
                 raise FewbitsError(
-                    f"the comma in {text} could mark decimals or thousands; set --decimal"
+                    f"the comma in {text} could mark decimals or thousands; set decimal="
                 )
     return Column("number", spread(numbered, values))
 
@@ -128,5 +112,5 @@ def _merge_spellings(numbered: Numbered) -> Numbered:
         for code in codes:
             merged[code] = usual
     first, second = (texts[code] for code in alike[0][:2])
-    warn(f"spellings such as {first!r} and {second!r} count as one label; --keep-case parts them")
+    warn(f"spellings such as {first!r} and {second!r} are one label; keep_case=True parts them")
     return relabel(numbered, merged)

@@ -21,14 +21,7 @@ def as_column(values: Any) -> Column:
     """Type one variable: numbers and dates are ordered, and all else is labels."""
     if isinstance(values, Column):
         return values
-    categorical = False
-    if hasattr(values, "__array__") and not isinstance(values, np.ndarray):
-        import narwhals
-
-        series = narwhals.from_native(values, series_only=True, pass_through=True)
-        if isinstance(series, narwhals.Series):
-            categorical = series.dtype in (narwhals.Categorical, narwhals.Enum)
-    cells = flat(values)
+    cells, categorical = flat(values), is_categorical(values)
     if isinstance(cells, np.ndarray):
         if cells.ndim != 1:
             raise FewbitsError(f"a column has one dimension, not shape {cells.shape}")
@@ -38,6 +31,18 @@ def as_column(values: Any) -> Column:
             return _numbers(cells)
     numbered = number(cells)
     return label_column(numbered) if categorical else _by_labels(numbered)
+
+
+def is_categorical(values: Any) -> bool:
+    """Whether a dataframe's column declares its values to be labels."""
+    if isinstance(values, np.ndarray) or not hasattr(values, "__array__"):
+        return False
+    import narwhals
+
+    series = narwhals.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, narwhals.Series):
+        return series.dtype in (narwhals.Categorical, narwhals.Enum)
+    return hasattr(values, "categories")
 
 
 def as_table(table: Any) -> Table:

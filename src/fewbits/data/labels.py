@@ -137,13 +137,24 @@ def _number_sorted(values: Array) -> Numbered:
 def _number_integers(values: Array) -> Numbered:
     if len(values) == 0:
         return Numbered(np.empty(0, np.uint8), ())
-    low, high = int(values.min()), int(values.max())
+    if not values.dtype.isnative:
+        return _number_sorted(values)
+    values = np.ascontiguousarray(values)
+    low, high = _extremes(values)
     span = high - low + 1
-    if span > max(_SMALL_TABLE, 4 * len(values)) or high >= 2**63 or not values.dtype.isnative:
+    if span > max(_SMALL_TABLE, 4 * len(values)) or high >= 2**63:
         return _number_sorted(values)
     codes = np.empty(len(values), code_type(span))
-    seen = _first_appearances(np.ascontiguousarray(values), low, span, codes)
+    seen = _first_appearances(values, low, span, codes)
     return Numbered(codes.astype(code_type(len(seen)), copy=False), tuple(seen.tolist()))
+
+
+@kernel
+def _extremes(values: Array) -> tuple[int, int]:
+    low = high = values[0]
+    for position in range(len(values)):
+        low, high = min(low, values[position]), max(high, values[position])
+    return low, high
 
 
 @kernel

@@ -5,7 +5,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from fewbits.core.errors import FewbitsError
@@ -18,21 +18,25 @@ _SAMPLE_LINES = 300
 # A sheet of one column with more rows than this holds data.
 _MOST_NOTES = 20
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_NO_SEPARATOR = "\x1e"
+NO_SEPARATOR = "\x1e"
 
 
-def delimited_rows(text: str, *, spaces: bool, ragged: bool) -> tuple[Iterator[Row], str]:
-    """The rows of a delimited text, and its separator ("" for one column).
+def separate(text: str, *, spaces: bool, ragged: bool) -> tuple[bytes, str]:
+    """A delimited text in UTF-8, and its separator ("" for one column).
 
     `spaces` allows columns that are separated by spaces alone. `ragged` rows are never one column.
     """
-    declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
-    separator = declared[1] if declared else find_separator(text, spaces=spaces)
-    separator = separator or " " * ragged
-    text = text[declared.end() :] if declared else text
-    # A StringIO of the whole text would take four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    return _checked(_reader(lines, separator, strict=True)), separator
+    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
+        return text[declared.end() :].encode(), declared[1]
+    return text.encode(), find_separator(text, spaces=spaces) or " " * ragged
+
+
+def delimited_rows(text: bytes, separator: str, start: int = 0) -> Iterator[Row]:
+    """The rows of a delimited text, from byte `start` on."""
+    stream = io.BytesIO(text)
+    stream.seek(start)
+    reader = _reader(io.TextIOWrapper(stream, "utf-8", newline=""), separator, strict=True)
+    return _checked(reader, lambda: text.count(b"\n", 0, start))
 
 
 def find_separator(text: str, *, spaces: bool) -> str:
@@ -74,7 +78,7 @@ def workbook_rows(data: bytes, sheet: str | None) -> tuple[Iterator[Row], str]:
     ]
     chosen = tables or [name for name, rows in grids.items() if rows] or wanted[:1]
     if len(chosen) != 1:
-        raise FewbitsError(f"choose a sheet with --sheet: {', '.join(chosen or names)}")
+        raise FewbitsError(f"choose sheet= from {', '.join(chosen or names)}")
     return iter(grids[chosen[0]]), chosen[0]
 
 
@@ -84,16 +88,17 @@ def _reader(lines: Any, separator: str, *, strict: bool) -> Any:
     elif not separator:
         # A line of spaces is then blank, not an empty cell.
         lines = (line.lstrip(" ") for line in lines)
-    delimiter = separator or _NO_SEPARATOR
+    delimiter = separator or NO_SEPARATOR
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _checked(reader: Any) -> Iterator[Row]:
+def _checked(reader: Any, lines_above: Callable[[], int] = int) -> Iterator[Row]:
     try:
         yield from reader
     except csv.Error as error:
+        line = lines_above() + reader.line_num
         raise FewbitsError(
-            f"cannot read the table at line {reader.line_num:,} ({error}); is there a stray quote?"
+            f"cannot read the table at line {line:,} ({error}); is there a stray quote?"
         ) from error
 
 

@@ -74,11 +74,13 @@ def read_symbols(
         raise FewbitsError(f"{path} is empty")
     if column is not None or by is not None or sort_by is not None or wide:
         if format not in (None, "table"):
-            raise FewbitsError(f"--column, --by, --sort-by and --wide need a table, not {format}")
+            raise FewbitsError(f"column=, by=, sort_by= and wide= need a table, not {format}")
         format = "table"
     if one_of("binning", binning, _BINNINGS) != "quantile" and bins is None:
-        raise FewbitsError("--binning needs --bins")
+        raise FewbitsError("binning= needs bins=")
     format = one_of("the format", format, FORMATS) if format else _format_of(data, path, encoding)
+    if sheet is not None and format != "table":
+        raise FewbitsError(f"sheet= is for a workbook, and {path} is not one")
     source = f"{path} as"
     if format not in ("bytes", "npy", "table"):
         text = decode_text(data, encoding)[0].replace("\r\n", "\n").replace("\r", "\n")
@@ -123,7 +125,7 @@ def _format_of(data: bytes, path: PathLike, encoding: str | None) -> str:
         return "table"
     for magic, container in _CONTAINERS.items():
         if data.startswith(magic) and suffix_of(path) not in _SUFFIXES:
-            raise FewbitsError(f"{path} is {container}; unpack or export it, or use --format bytes")
+            raise FewbitsError(f"{path} is {container}; unpack or export it, or use format='bytes'")
     wide_text = encoding or data.startswith((b"\xff\xfe", b"\xfe\xff"))
     binary = b"\0" in data[:4096] and not wide_text
     return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")
@@ -143,7 +145,7 @@ def _symbols(
 ) -> tuple[Symbols, str]:
     values, lengths = found.values, np.asarray(found.lengths, np.int64)
     if bins is not None and events is not None:
-        raise FewbitsError("--bins is for measurements and --events for times: choose one")
+        raise FewbitsError("bins= is for measurements and events= for times: choose one")
     if isinstance(values, Numbered):
         if bins is not None or events is not None:
             raise FewbitsError(f"only numbers can be binned, and this was read as {found.how}")
@@ -151,7 +153,7 @@ def _symbols(
     if events is None and _rises(values, lengths):
         raise FewbitsError(
             "the numbers run in order, as event times do, and would look predictable however they "
-            "were binned; count them with --events WIDTH (bin_events), and --by for several trains"
+            "were binned; count them with events=WIDTH, and by= for several trains"
         )
     if bins is None and events is None:
         return assemble(discrete(number(values)), lengths), ""

@@ -5,11 +5,14 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from fewbits.core.errors import FewbitsError
+from fewbits.core.types import Array
 from fewbits.data.columns import seconds
+from fewbits.data.labels import number
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
@@ -36,8 +39,12 @@ _DAYS = [
     *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
     *(f"%m{mark}%d{mark}{year}" for mark in "-/" for year in ("%Y", "%y")),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
+    "",
 ]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_TIMES = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
+_DAY_AND_TIME = re.compile(r"(?s)(.*?),? *(\b\d+:\d\d.*)?$")
+# The day that `strptime` gives a time alone.
+_NO_DAY = seconds(datetime.date(1900, 1, 1))
 
 
 def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
@@ -79,34 +86,43 @@ def is_date(text: str) -> bool:
     return parse_dates([text]) is not None
 
 
-def parse_dates(texts: Sequence[str]) -> tuple[list[float], str] | None:
+def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
     """Seconds since 1970, if all the texts are dates or times, and any doubt about them."""
     if not texts or not all(map(_DATE_START.match, texts)):
         return None
     with contextlib.suppress(ValueError):
-        return [seconds(datetime.datetime.fromisoformat(text)) for text in texts], ""
+        return np.array([seconds(datetime.datetime.fromisoformat(text)) for text in texts]), ""
     if all(map(_CLOCK.fullmatch, texts)):
         fields = [[*map(float, text.split(":")), 0][:3] for text in texts]
         doubt = f"{texts[0]} could be minutes or hours; save times as hours:minutes:seconds"
-        return (np.array(fields) @ [3600, 60, 1]).tolist(), doubt * (texts[0].count(":") == 1)
-    readings = []
-    for day in [*_DAYS, ""]:
-        with contextlib.suppress(ValueError):
-            layouts = [(day + time).strip() for time in _TIMES]
-            readings.append([_parse_date(text, layouts) for text in texts])
+        return np.array(fields) @ [3600, 60, 1], doubt * (texts[0].count(":") == 1)
+    # Days repeat, and so do times of day, so each is parsed once.
+    parts = [_DAY_AND_TIME.match(text).groups("") for text in texts]  # type: ignore[union-attr]
+    days, clocks = (number([each[place] for each in parts]) for place in (0, 1))
+    times = _parse_all(clocks.labels, list(_TIMES))
+    if times is None:
+        return None
+    since_midnight = (times - _NO_DAY)[clocks.codes]
+    midnights = (_parse_all(days.labels, [layout]) for layout in _DAYS)
+    readings = [each[days.codes] + since_midnight for each in midnights if each is not None]
+    if not readings:
+        return None
     doubt = f"dates such as {texts[0]} could have the day or the month first; save them year first"
     if len({np.argsort(reading, kind="stable").tobytes() for reading in readings}) > 1:
         raise FewbitsError(doubt)
-    return (
-        (readings[0], doubt * any(each != readings[0] for each in readings)) if readings else None
-    )
+    return readings[0], doubt * any((each != readings[0]).any() for each in readings)
 
 
-def _parse_date(text: str, layouts: list[str]) -> float:
-    for layout in layouts:
-        with contextlib.suppress(ValueError):
-            moment = datetime.datetime.strptime(text, layout)
-            # The next text most likely has the same layout.
-            layouts.insert(0, layouts.pop(layouts.index(layout)))
-            return seconds(moment)
-    raise ValueError(text)
+def _parse_all(texts: Iterable[Any], layouts: list[str]) -> Array | None:
+    """Seconds since 1970, if each text has one of the layouts."""
+    moments = []
+    for text in texts:
+        for layout in layouts:
+            with contextlib.suppress(ValueError):
+                moments.append(seconds(datetime.datetime.strptime(text, layout)))
+                # The next text most likely has the same layout.
+                layouts.insert(0, layouts.pop(layouts.index(layout)))
+                break
+        else:
+            return None
+    return np.array(moments)

@@ -1,8 +1,10 @@
 """Sequences of labels, validated once."""
 
 import dataclasses
+import functools
 import itertools
 import numbers
+import operator
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -11,12 +13,15 @@ import numpy as np
 from fewbits.core.errors import FewbitsError
 from fewbits.core.text import counted
 from fewbits.core.types import Array
+from fewbits.data.bytes_in import names_a_file
+from fewbits.data.columns import is_categorical
 from fewbits.data.labels import Numbered, code_type, flat, is_gap, number, relabel
 from fewbits.data.tables import Column
 
 MAX_SYMBOLS = 2**31 - 1
 
 _SLICE = 1 << 22
+_PLAIN_LABELS = {int, str, bool}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -100,9 +105,14 @@ def as_symbols(x: Any, *, alphabet: Iterable[Hashable] | None = None) -> Symbols
     are the rows of a 2-D array. None and NaN are gaps. `alphabet` adds labels that never occur.
     """
     if not isinstance(x, Symbols):
+        if names_a_file(x):
+            raise FewbitsError(f"{str(x)!r} looks like a file's name; read it with read_symbols")
         values, lengths = concatenate(x)
         numbered = number(values)
-        x = assemble(numbered if alphabet is not None else discrete(numbered), lengths)
+        plain = set(map(type, numbered.labels)) <= _PLAIN_LABELS
+        if not plain and alphabet is None and not is_categorical(x):
+            numbered = discrete(numbered)
+        x = assemble(numbered, lengths)
     if len(x) == 0:
         cause = "holds only gaps" if x.lengths.sum() else "is empty"
         raise FewbitsError(f"there are no symbols: the input {cause}")
@@ -122,6 +132,9 @@ def concatenate(x: Any) -> tuple[Array | list[Any] | str, Array]:
             return values.ravel(), np.full(len(values), values.shape[1])
     if len(values) == 0 or not _is_sequence(values[0]):
         return values, np.array([len(values)])
+    if set(map(type, values)) == {list}:
+        lengths = np.fromiter(map(len, values), np.int64, len(values))
+        return functools.reduce(operator.iadd, values, []), lengths
     pieces: list[Any] = []
     for item in values:
         if not _is_sequence(item):
@@ -145,9 +158,9 @@ def discrete(numbered: Numbered) -> Numbered:
         if isinstance(label, numbers.Number) and not isinstance(label, numbers.Integral):
             if isinstance(label, complex) or labels[index] % 1 != 0:
                 raise FewbitsError(
-                    f"{label} is a continuous number, not a label; discretise first with --bins N "
-                    "(quantile_bins, equal_width_bins or ordinal_patterns), or for event times "
-                    "--events WIDTH (bin_events)"
+                    f"{label} is a continuous number, not a label; discretise first: read with "
+                    "bins=N, or events=WIDTH for event times (quantile_bins, equal_width_bins, "
+                    "ordinal_patterns and bin_events do so to arrays)"
                 )
             labels[index] = int(labels[index])
     return relabel(numbered, labels)
@@ -158,10 +171,13 @@ def assemble(numbered: Numbered, lengths: Array) -> Symbols:
     codes, labels, present = numbered
     if len(codes) > MAX_SYMBOLS:
         raise FewbitsError(f"the limit is {MAX_SYMBOLS:,} symbols, and there are {len(codes):,}")
+    if present is None and len(lengths) == 1:
+        bounds = np.array((0, len(codes)))
+        return Symbols(codes, labels, bounds, bounds, lengths)
     bounds = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=bounds[1:])
     if present is None:
-        runs = bounds if len(bounds) == 2 else np.unique(bounds)
+        runs = bounds if lengths.all() else np.unique(bounds)
     else:
         gaps = np.flatnonzero(~present)
         bounds -= np.searchsorted(gaps, bounds)
@@ -170,9 +186,10 @@ def assemble(numbered: Numbered, lengths: Array) -> Symbols:
 
 
 def _is_sequence(item: Any) -> bool:
-    return isinstance(item, list | range | Symbols) or (
-        hasattr(item, "__array__") and hasattr(item, "__len__") and not isinstance(item, np.generic)
-    )
+    if isinstance(item, str | int | np.generic):
+        return False
+    sized = hasattr(item, "__array__") and hasattr(item, "__len__")
+    return sized or isinstance(item, list | range | Symbols)
 
 
 def _widen(symbols: Symbols, alphabet: Iterable[Hashable]) -> Symbols:

@@ -29,7 +29,7 @@ def sequences_in(
     if wide:
         if sort_by is not None:
             raise FewbitsError(
-                "--sort-by orders the rows of one sequence, so it cannot go with --wide"
+                "sort_by= orders the rows of one sequence, so it cannot go with wide=True"
             )
         return _along_rows(table, _span(table, column) if column else _steps(table, names), by)
     if column is None:
@@ -41,7 +41,7 @@ def sequences_in(
         if not names or not all(_same_sequence(table[names[0]], table[name]) for name in names[1:]):
             listed = ", ".join(list(table.columns)[:30])
             raise FewbitsError(
-                f"choose --column from {listed}; or use --wide for one sequence a row"
+                f"choose column= from {listed}; or use wide=True for one sequence a row"
             )
         column = names[-1]
     return _down_column(table, table.find(column), by, sort_by)
@@ -118,7 +118,7 @@ def _times(table: Table, name: str) -> Array:
 def _span(table: Table, columns: str | int) -> list[str]:
     first, colon, last = str(columns).partition(":")
     if not colon:
-        raise FewbitsError("with --wide, --column takes a range: FIRST:LAST")
+        raise FewbitsError("with wide=True, column= takes a range: FIRST:LAST")
     names = list(table.columns)
     return names[names.index(table.find(first)) : names.index(table.find(last)) + 1]
 

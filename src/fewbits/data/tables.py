@@ -82,6 +82,10 @@ class Table:
         kinds = ", ".join(f"{name}: {column.kind}" for name, column in self.columns.items())
         return f"Table({len(self):,} rows; {kinds})"
 
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Each column's values, with None where missing. Any dataframe can be made from it."""
+        return {name: column.to_list() for name, column in self.columns.items()}
+
     def text(self, name: str | int) -> list[str]:
         """A column as it was typed, for names such as "1.10" or "NA"."""
         if self._cells:

@@ -11,6 +11,7 @@ from fewbits.data.cells import Dialect, typed_column
 from fewbits.data.labels import Numbered, number, relabel
 from fewbits.data.rows import find_separator
 from fewbits.data.spelling import MISSING, decimal_mark, is_date, looks_measured, parse_number
+from fewbits.data.texts import as_texts, to_arrow
 
 SAMPLE_CHARACTERS = 100_000
 
@@ -105,7 +106,7 @@ def _guess(text: str) -> str:
 
 def _typed(cells: list[str], lengths: list[int], dialect: Dialect, layout: str) -> Found:
     decimal = dialect.decimal or decimal_mark(cells[:1000])
-    column = typed_column(cells, dialect._replace(decimal=decimal))
+    column = typed_column(as_texts([to_arrow(cells)]), dialect._replace(decimal=decimal))
     values = column.values if column.ordered else number(column.to_list())
     return Found(values, lengths, f"{column.kind}s{layout}", doubt=column.doubt)
 

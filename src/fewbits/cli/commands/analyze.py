@@ -19,7 +19,7 @@ def command(
     files: Annotated[
         list[Path] | None, Argument(help="Files, plain or gzipped. [default: standard input]")
     ] = None,
-    file_format: Annotated[
+    format: Annotated[
         str | None, Option("--format", "--as", help=f"{_FORMATS} [default: detect]")
     ] = None,
     column: Annotated[
@@ -57,7 +57,7 @@ def command(
         raise FewbitsError("--each takes one file; several files already get a row each")
     read: Callable[[Path], Symbols] = functools.partial(
         read_symbols,
-        format=file_format,
+        format=format,
         column=column,
         by=by,
         sort_by=sort_by,
