@@ -1,3 +1,4 @@
+import io
 import json
 import math
 
@@ -32,6 +33,11 @@ STATE = {"log_history": HISTORY, "global_step": 10, "num_input_tokens_seen": 100
         ("log.csv", "tokens,loss\n100,4\n300,3\n200,2\n200,2\n200,2\n", ""),
         ("log.csv", "tokens,bpt\n" + IN_BITS, "--loss bpt"),
         ("log.csv", "step,train_loss_step\n1,4\n4,3\n10,2\n", "--tokens-per-step 100"),
+        ("log.csv", "iter,loss\n0,4\n3,3\n9,2\n", "--tokens-per-step 100"),
+        ("log.csv", "step,loss,val\n0,,9\n1,4,\n4,3,\n10,2,\n", "--tokens-per-step 100"),
+        ("log.txt", "\ufeff\n" + json.dumps(NESTED, indent=1), ""),
+        ("metrics", "\n".join(map(json.dumps, NESTED)), ""),
+        ("log.csv", "[run 7]\ntokens,loss\n100,4\n400,3\n1000,2\n", ""),
         ("log.csv", "split,tokens,loss\ntrain,100,4\nVal,400,9\ntrain,400,3\ntrain,1000,2\n", ""),
         (
             "log.json",
@@ -47,6 +53,13 @@ def test_every_form_of_a_log_gives_the_area(cli, tmp_path, name, text, options):
     found = cli("prequential", tmp_path / name, *options.split(), "--json").json
     assert (found["bits"], found["learning_bits"]) == pytest.approx((BITS, LEARNING))
     assert (found["bytes"], found["tokens"]) == pytest.approx((BITS / 8, 1000))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_json_on_standard_input(cli, monkeypatch, encoding):
+    piped = io.BytesIO(json.dumps(STATE).encode(encoding))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    assert cli("prequential", "--json").json["bits"] == pytest.approx(BITS)
 
 
 def test_the_page_says_when_it_is_a_code(tmp_path):
@@ -69,7 +82,7 @@ def test_the_final_loss_is_not_one_noisy_batch():
 @pytest.mark.parametrize(
     ("log", "message"),
     [
-        ({"log_history": HISTORY, "num_input_tokens_seen": 0}, "tokens per step"),
+        ({"log_history": HISTORY, "num_input_tokens_seen": 0}, "tokens_per_step"),
         ({"tokens": TOKENS, "cost": LOSSES}, "tokens, cost"),
         ({"tokens": TOKENS, "loss": [1, -1, 1]}, "row 2"),
         ([{"tokens": 5, "loss": 1}, {"tokens": 9, "loss": math.nan}], "row 2"),

@@ -8,7 +8,8 @@ from fewbits.core.errors import one_of, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 from fewbits.core.units import LN2, Unit
-from fewbits.learning.training_logs import as_log, plain_name, series
+from fewbits.learning.log_files import as_log
+from fewbits.learning.training_logs import plain_name, series
 
 # The final loss is the mean over this share of the tokens, since one batch's loss is noisy.
 FINAL_SHARE = 0.01
@@ -50,7 +51,8 @@ def training_code(
     a list of records. `loss` and `tokens` name columns that are not found by their usual names.
     Each loss is the mean a token since the row before, in nats unless `unit` or the column's name
     says bits. `cumulative` says whether the tokens are a running total, where that is unclear. A
-    log that counts only steps needs `tokens_per_step`.
+    log that counts only steps needs `tokens_per_step`; if it has a loss at step 0, that is
+    its first step.
     """
     ends, losses, name, columns = series(as_log(log), loss, tokens, tokens_per_step, cumulative)
     unit = unit or ("bits" if _IN_BITS & set(plain_name(name).split("_")) else "nats")

@@ -10,7 +10,7 @@ from fewbits.cli.output import Output
 
 
 def command(
-    log: Annotated[Path, Argument(help="A table, JSON Lines or trainer_state.json.")],
+    log: Annotated[Path | None, Argument(help="A table, JSON Lines or trainer_state.json.")] = None,
     loss: Annotated[str | None, Option(help="The loss's column. [default: detect]")] = None,
     tokens: Annotated[str | None, Option(help="The tokens' column. [default: detect]")] = None,
     unit: Annotated[
@@ -26,10 +26,10 @@ def command(
     output: Output,
 ) -> None:
     """Turn a training log into the length of a code for its data."""
+    from fewbits.learning.log_files import read_log
     from fewbits.learning.training_codes import training_code
-    from fewbits.learning.training_logs import read_log
 
-    table = read_log(log, **vars(reading))
+    table = read_log(options.files_or_stdin([log] if log else None)[0], **vars(reading))
     result = training_code(
         table,
         loss=loss,
