@@ -4,6 +4,7 @@ from hypothesis import given
 
 import fewbits
 from fewbits import sources
+from fewbits.sequences import phrases
 from naive import sequences as naive
 from naive.strategies import gappy
 
@@ -50,3 +51,29 @@ def test_streaky_sequences_equal_the_oracle(size):
 def test_long_sequences_equal_the_oracle(make):
     x = [make(20_000)]
     assert fewbits.lempel_ziv(x) == naive.lempel_ziv(x)
+
+
+def varied(rng, n):
+    """Noise, streaks or near-copies, over a small or a wide alphabet, with or without gaps."""
+    size, period = rng.choice([2, 3, 4, 17, 256, 600]), rng.choice([1, 7, 200, n])
+    x = np.resize(rng.integers(size, size=period), n)
+    x = np.where(rng.random(n) < rng.choice([0, 0.002, 0.05]), rng.integers(size, size=n), x)
+    x = np.repeat(x, rng.geometric(rng.choice([1, 0.5, 0.1, 0.01]), n))[:n]
+    return [np.where(rng.random(n) < rng.choice([0, 0, 0.001, 0.1]), None, x).tolist()]
+
+
+def test_both_searches_equal_the_oracle_on_varied_data(monkeypatch):
+    rng = np.random.default_rng(0)
+    inputs = [varied(rng, rng.integers(50, 5000)) for _ in range(120)]
+    expected = [naive.lempel_ziv(x) for x in inputs]
+    monkeypatch.setattr(phrases, "_SHORTEST_PREFIX", 2)
+    assert [fewbits.lempel_ziv(x) for x in inputs] == expected
+    monkeypatch.setattr(phrases, "parse_prefix", lambda *_: (phrases.GAVE_UP, 0))
+    assert [fewbits.lempel_ziv(x) for x in inputs] == expected
+
+
+def test_a_cycle_with_rare_slips_is_handed_to_the_automaton(monkeypatch):
+    x, calls, automaton = sources.periodic(60_000, 7), [], phrases.count_phrases
+    x[np.random.default_rng(0).integers(len(x), size=20)] = 0
+    monkeypatch.setattr(phrases, "count_phrases", lambda *a: calls.append(a) or automaton(*a))
+    assert (fewbits.lempel_ziv(x), len(calls)) == (naive.lempel_ziv([x.tolist()]), 1)

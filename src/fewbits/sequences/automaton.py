@@ -6,7 +6,7 @@ import numpy as np
 
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
-from fewbits.core.types import Array
+from fewbits.core.types import Array, int64
 
 # A row is an edge. A state's row also holds its own length and link, and its first edge is the root
 # of a binary trie of them all. Row 0 stays empty, and stands for "none".
@@ -19,19 +19,19 @@ _SLICE = 1 << 20
 
 
 def count_phrases(text: Array, size: int) -> int:
-    """The phrases in a text whose symbols from `size` up are breaks."""
+    """The phrases in a text in which the symbol `size` is a break."""
     # There are at most 3n edges, and every state but the last has one.
     rows, registers = np.zeros(3 * len(text) + 3, _ROW), np.array([_ROOT + 1, _ROOT, 0, 0])
     for start in range(0, len(text), _SLICE):
         _extend(text[start : start + _SLICE], size, rows, registers)
         checkpoint()
-    return max(int(registers[_PHRASES]), 1)
+    return int(registers[_PHRASES] + (registers[_PHRASE_LENGTH] > 0))
 
 
 @step
 def _edge(rows: Array, state: Any, symbol: int) -> tuple[Any, int]:
     """The state's edge for `symbol`, or the edge that it would hang under, and on which side."""
-    edge, path = state, symbol
+    edge, path = state, int64(symbol)
     while rows[edge].symbol != symbol:
         below = rows[edge].right if path & 1 else rows[edge].left
         if below == 0:
@@ -88,7 +88,7 @@ def _extend(text: Array, size: int, rows: Array, registers: Array) -> None:
                 edge, _ = _edge(rows, state, symbol)
         # `repeated` is the longest ending of the text that has occurred before.
         phrase_length += 1
-        if phrase_length > repeated:
+        if phrase_length > repeated or symbol == size:
             phrases += symbol < size or phrase_length > 1
             phrase_length = 0
     registers[_USED], registers[_LAST] = used, last

@@ -1,103 +1,259 @@
-"""Counting Lempel-Ziv phrases over streaks of one symbol, which suits sparse and sticky data.
+"""Finding Lempel-Ziv phrases by sorting the text's streaks of one symbol.
 
-A match that leaves its first streak is the end of an earlier streak, then whole equal streaks, then
-the start of one more. So only the earlier copies of its rarest whole streak need a look.
+A match that leaves its first streak has a source that leaves one at the same point. So only the
+ends of streaks are sorted, by the streak's symbol and a window of what follows, and the best source
+is the nearest in that order whose streak is earlier and long enough.
+
+A window is a row of pieces. A piece is a symbol, and in `length_bits` how often it repeats. Sparse
+text gets long pieces, so that a window tells as much as it does in noise.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
+from fewbits.core import simd
 from fewbits.core.jit import kernel, step
-from fewbits.core.types import Array
+from fewbits.core.types import Array, int64
 
-# An odd multiplier. Keys that collide only add candidates, and each candidate is checked.
-_MIX = 0x2545F4914F6CDD1D
+GAVE_UP = -1
+
+# The search gives up once its steps pass about what the automaton would cost for each symbol and
+# each phrase. That keeps it from turning quadratic.
+_STEPS_A_SYMBOL, _STEPS_A_PHRASE, _SPARE_STEPS = 3, 100, 20_000
+_FEW_STEPS = 16
+_WORD_BYTES = 8
 
 
-class _Streaks(NamedTuple):
-    """Streak `i` is `starts[i]:starts[i + 1]`. The links lead to an earlier streak, or are −1.
+class _Index(NamedTuple):
+    """Streak `i` is `starts[i]:starts[i + 1]`, and its key is `keys[ranks[i]]`.
 
-    `same_turn` has the same symbol and next symbol. `same_whole` also has the same length and
-    previous symbol, and there are `copies` of those.
+    From the top, a key holds the streak's symbol, `window` pieces, and the streak's number. Equal
+    windows thus sort by position: the `copies[i]` earlier ones lie just below a streak's own.
     """
 
     starts: Array
-    symbols: Array
-    same_turn: Array
-    same_whole: Array
+    keys: Array
+    ranks: Array
     copies: Array
+    symbol_bits: int
+    length_bits: int
+    window: int
 
 
-def count_by_streaks(text: Array, size: int, changes: Array, patience: int) -> int:
-    """The phrases in a text whose symbols from `size` up are breaks, or −1 if that proves slow.
+def parse_prefix(text: Array, size: int, stops: Array, start: int, horizon: int) -> tuple[int, int]:
+    """Count the phrases from `start` that `text[:horizon]` settles, and give the next one's start.
 
-    `changes` is True where the next symbol differs.
+    The text has `size` symbols, and a break at each of `stops`. The count may be `GAVE_UP`.
     """
-    starts = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(text)]])
-    symbols = text[starts[:-1]].astype(np.int64)
-    turns = symbols * _MIX + np.roll(symbols, -1)
-    wholes = (turns * _MIX + np.diff(starts)) * _MIX + np.roll(symbols, 1)
-    return _count(_Streaks(starts, symbols, _chain(turns)[0], *_chain(wholes)), size, patience)
-
-
-def _chain(keys: Array) -> tuple[Array, Array]:
-    """For each key, the place of its previous copy, and how many copies come before it."""
-    bits = len(keys).bit_length()
-    packed = np.sort((keys * _MIX >> bits << bits) | np.arange(len(keys)))
-    order, new = packed & ((1 << bits) - 1), np.diff(packed >> bits, prepend=2**62) != 0
-    previous, copies, ranks = np.empty_like(order), np.empty_like(order), np.arange(len(keys))
-    previous[order] = np.where(new, -1, np.roll(order, 1))
-    copies[order] = ranks - np.maximum.accumulate(ranks * new)
-    return previous, copies
-
-
-@step
-def _match(streaks: _Streaks, earlier: int, streak: int, rest: int) -> int:
-    """How far the last `rest` symbols of `streak`, and what follows, match those of `earlier`."""
-    starts, symbols = streaks.starts, streaks.symbols
-    if (
-        earlier < 0
-        or symbols[earlier] != symbols[streak]
-        or starts[earlier + 1] - starts[earlier] < rest
-    ):
-        return 0
-    length = rest
-    while symbols[earlier + 1] == symbols[streak + 1]:
-        earlier, streak = earlier + 1, streak + 1
-        theirs, ours = starts[earlier + 1] - starts[earlier], starts[streak + 1] - starts[streak]
-        length += min(theirs, ours)
-        if theirs != ours:
-            break
-    return length
+    starts, keys, *layout = _pack(text, horizon, max((size - 1).bit_length(), 1))
+    if layout[-1] < 1:
+        return GAVE_UP, start
+    keys.sort()
+    return _parse(text, stops, start, starts, keys, *layout)
 
 
 @kernel
-def _count(streaks: _Streaks, size: int, patience: int) -> int:
-    starts, symbols, same_turn, same_whole, copies = streaks
-    longest_streak = np.zeros(size, np.int64)
-    phrases, start = 0, 0
-    for streak in range(len(symbols)):
-        symbol, stop = symbols[streak], starts[streak + 1]
-        if symbol >= size:
-            start = max(start, stop)
+def _pack(text: Array, horizon: int, symbol_bits: int) -> tuple[Array, Array, int, int, int]:
+    """The streaks' starts and their keys, and the keys' layout."""
+    starts, count = np.empty(horizon + 1, np.uint32), 1
+    for position in range(np.uint64(1), np.uint64(horizon)):
+        starts[np.uint64(count)] = position
+        count += text[position] != text[position - np.uint64(1)]
+    starts[0], starts[count] = 0, horizon
+    # The length of piece that spells the text in the fewest bits.
+    length_bits, fewest = 0, symbol_bits * horizon
+    for bits in range(1, 20):
+        total = (symbol_bits + bits) * (count + ((horizon - count) >> bits))
+        if total < fewest:
+            length_bits, fewest = bits, total
+    width, number_bits = symbol_bits + length_bits, _bit_length(count)
+    window = (63 - number_bits - symbol_bits) // width
+    in_each_piece = ((1 << window * width) - 1) // ((1 << width) - 1)
+    keys, packed, longest = np.empty(count, np.int64), 0, (1 << length_bits) - 1
+    for streak in range(count - 1 if window > 0 else -1, -1, -1):
+        symbol, repeats = int64(text[starts[np.uint64(streak)]]), _length(starts, streak) - 1
+        keys[np.uint64(streak)] = (symbol << window * width | packed) << number_bits | streak
+        # The streak is some full pieces, and then a last one.
+        full, last = min(repeats >> length_bits, window), symbol << length_bits | repeats & longest
+        packed = (packed >> width | last << (window - 1) * width) >> full * width
+        kept_bits = (window - full) * width
+        packed |= (last | longest) * in_each_piece >> kept_bits << kept_bits
+    return starts[: count + 1], keys, symbol_bits, length_bits, window
+
+
+@kernel
+def _parse(
+    text: Array,
+    stops: Array,
+    start: int,
+    starts: Array,
+    keys: Array,
+    symbol_bits: int,
+    length_bits: int,
+    window: int,
+) -> tuple[int, int]:
+    # Side by side, since they are written together at random places.
+    pairs = np.empty((len(keys), 2), np.uint32)
+    ranks, copies = pairs[:, 0], pairs[:, 1]
+    mask, count = _number_mask(keys), 0
+    for rank in range(len(keys)):
+        count = (count + 1) * ((rank > 0) & (keys[rank] ^ keys[rank - 1] <= mask))
+        number = np.uint64(keys[rank] & mask)
+        ranks[number], copies[number] = rank, count
+    index = _Index(starts, keys, ranks, copies, symbol_bits, length_bits, window)
+    raw, horizon = text.view(np.uint8), int64(starts[-1])
+    phrases, run, streak, stride, patience = 0, 0, 0, 2, _SPARE_STEPS + horizon // 2
+    while start < horizon:
+        if start >= stops[run]:
+            start, run = max(start, stops[run] + 1), run + 1
             continue
-        while start < stop:
-            rest = stop - start
-            # From inside a streak, the match one step back runs to its end.
-            longest = rest if start > starts[streak] else min(rest, longest_streak[symbol])
-            candidate, links = same_turn[streak] if longest == rest else -1, same_turn
-            anchor, weighed, left = streak, streak + 1, len(symbols)
-            while candidate >= 0:
-                longest = max(longest, _match(streaks, candidate - anchor + streak, streak, rest))
-                candidate, left, patience = links[candidate], left - 1, patience - 1
-                while starts[weighed + 1] <= start + longest:
-                    if copies[weighed] < left:
-                        anchor, left = weighed, copies[weighed]
-                        candidate, links = same_whole[weighed], same_whole
-                    weighed += 1
-            if patience < 0:
-                return -1
-            phrases, start = phrases + 1, start + longest + 1
-        longest_streak[symbol] = max(longest_streak[symbol], stop - starts[streak])
-    return phrases
+        previous = streak
+        while starts[np.uint64(streak + 1)] <= start:
+            streak += 1
+        # The next phrase starts near here, and its key is far away in memory.
+        stride = max((3 * stride + streak - previous + 2) >> 2, 2)
+        if streak + stride + 2 < len(keys):
+            for ahead in range(-1, 3):
+                simd.prefetch(keys, ranks[np.uint64(streak + stride + ahead)])
+        pattern = _Pattern(text, raw, start, stops[run] - start, streak)
+        longest, tied, steps = _nearest(index, pattern)
+        if tied:
+            longest, steps = _past_the_window(index, pattern, longest, steps, patience)
+        if steps > patience:
+            return GAVE_UP, start
+        patience += _STEPS_A_SYMBOL * longest + _STEPS_A_PHRASE - steps
+        if horizon <= start + longest < stops[run]:
+            break
+        phrases, start = phrases + 1, start + longest + 1
+    return phrases, start
+
+
+class _Pattern(NamedTuple):
+    """A phrase's `start`, its `streak`, and the `room` until a break. `raw` is the text's bytes."""
+
+    text: Array
+    raw: Array
+    start: int
+    room: int
+    streak: int
+
+
+@step
+def _nearest(index: _Index, pattern: _Pattern) -> tuple[int, bool, int]:
+    """The longest match among the neighbours, whether it fills the window, and the steps taken."""
+    starts, keys, ranks, _, symbol_bits, length_bits, window = index
+    mask, streak = _number_mask(keys), pattern.streak
+    rest = int64(starts[streak + 1]) - pattern.start
+    own, width = keys[ranks[streak]], symbol_bits + length_bits
+    # From inside a streak, the source one step back matches to its end.
+    longest = rest if pattern.start > starts[streak] else 0
+    # A key is of use if its difference from the phrase's own is under this.
+    window_top = _bit_length(mask) + window * width
+    useful, steps = 1 << window_top, 0
+    for direction in (-1, 1):
+        rank = int64(ranks[streak]) + direction
+        while 0 <= rank < len(keys) and keys[np.uint64(rank)] ^ own < useful:
+            earlier, difference = keys[np.uint64(rank)] & mask, keys[np.uint64(rank)] ^ own
+            if earlier > streak:
+                if steps > _FEW_STEPS:
+                    rank = _skip_later_copies(keys, rank, direction, streak)
+            elif rest > 1 and _length(starts, earlier) < rest:
+                longest = max(longest, _length(starts, earlier))
+            elif difference <= mask:
+                return _match(pattern, starts[np.uint64(earlier + 1)] - rest), True, steps
+            else:
+                agreed = int64(np.uint32(window_top - _bit_length(difference)) // np.uint32(width))
+                useful = 1 << window_top - agreed * width - symbol_bits
+                if length_bits:
+                    longest = max(longest, _match(pattern, starts[np.uint64(earlier + 1)] - rest))
+                else:
+                    longest = min(rest + agreed, pattern.room, starts[-1] - pattern.start)
+                break
+            rank, steps = rank + direction, steps + 1
+    return longest, False, steps
+
+
+@step
+def _skip_later_copies(keys: Array, rank: int, direction: int, streak: int) -> int:
+    """Gallop over equal windows that come after `streak`, since they are no source for it."""
+    mask, stride = _number_mask(keys), direction
+    while 0 <= rank + stride < len(keys):
+        if keys[rank + stride] ^ keys[rank] > mask or keys[rank + stride] & mask < streak:
+            break
+        rank, stride = rank + stride, 2 * stride
+    return rank
+
+
+@step
+def _past_the_window(
+    index: _Index, pattern: _Pattern, longest: int, steps: int, patience: int
+) -> tuple[int, int]:
+    """A longer match holds every window of the phrase, so try only the rarest one's copies."""
+    starts, keys, ranks, copies, _, length_bits, window = index
+    text, start, mask = pattern.text, pattern.start, _number_mask(keys)
+    # `pieces` spell the streaks between the one to be `weighed` and the phrase's `last`.
+    weighed, last, pieces = pattern.streak, pattern.streak + 1, 0
+    left, rank, offset = len(keys), 0, 0
+    while longest < min(pattern.room, starts[-1] - start) and steps <= patience:
+        end = start + longest + 1
+        while starts[last + 1] < end:
+            pieces, last = pieces + _pieces(starts, last, length_bits), last + 1
+        while weighed < last and pieces + ((end - starts[last]) >> length_bits) >= window:
+            if copies[weighed] < left:
+                rank, offset = int64(ranks[weighed]), starts[weighed + 1] - start
+                left = int64(copies[weighed])
+            weighed += 1
+            pieces -= _pieces(starts, weighed, length_bits)
+        length = 0
+        while left and length <= longest and steps <= patience:
+            left, rank, steps = left - 1, rank - 1, steps + 1
+            source = starts[np.uint64((keys[np.uint64(rank)] & mask) + 1)] - offset
+            if source >= 0 and text[np.uint64(source + longest)] == text[np.uint64(end - 1)]:
+                length = _match(pattern, source)
+                steps += length // (2 * _WORD_BYTES)
+        if length <= longest:
+            break
+        longest = length
+    return longest, steps
+
+
+@step
+def _match(pattern: _Pattern, source: int) -> int:
+    """How many symbols at `source` match the phrase's."""
+    text, raw, start, room, _ = pattern
+    length, size = 0, text.itemsize
+    while (room - length) * size >= _WORD_BYTES:
+        differing = _word(raw, (source + length) * size) ^ _word(raw, (start + length) * size)
+        if differing:
+            return length + int(trailing_zeros(differing) >> (3 if size == 1 else 5))
+        length += _WORD_BYTES if size == 1 else _WORD_BYTES // 4
+    while length < room and text[source + length] == text[start + length]:
+        length += 1
+    return length
+
+
+@step
+def _word(raw: Array, place: int) -> int:
+    return int64(simd.total(simd.reinterpret(simd.load(raw, place, _WORD_BYTES), np.int64)))
+
+
+@step
+def _length(starts: Array, streak: int) -> int:
+    return int64(starts[np.uint64(streak + 1)]) - int64(starts[np.uint64(streak)])
+
+
+@step
+def _pieces(starts: Array, streak: int, length_bits: int) -> int:
+    return ((_length(starts, streak) - 1) >> length_bits) + 1
+
+
+@step
+def _number_mask(keys: Array) -> int:
+    return (1 << _bit_length(len(keys))) - 1
+
+
+@step
+def _bit_length(number: int) -> int:
+    return int(64 - leading_zeros(number))
