@@ -1,5 +1,6 @@
 """Finds the commands, runs one, and turns its errors into a line."""
 
+import gc
 import importlib
 import pkgutil
 import signal
@@ -70,4 +71,7 @@ def main() -> None:
     """The entry point."""
     # Unwinding, as on Ctrl-C, removes partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    # Collecting the libraries' objects one last time would take a tenth of a second.
+    gc.freeze()
+    sys.exit(status)

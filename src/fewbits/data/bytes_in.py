@@ -10,6 +10,8 @@ from pathlib import Path
 from fewbits.core.errors import FewbitsError
 from fewbits.core.files import PathLike
 
+PARQUET_MAGIC = b"PAR1"
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # In order of preference. Other encodings cannot be told apart on a few labels, so they are named.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _LONGEST_NAME = 260

@@ -2,7 +2,7 @@
 
 import collections
 import unicodedata
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fewbits.core.errors import FewbitsError, warn
 from fewbits.data.columns import EXACT_INTEGERS, label_column, spread
 from fewbits.data.labels import Numbered, relabel
 from fewbits.data.plain_cells import plain_column
-from fewbits.data.spelling import MISSING, MISSING_NUMBER, parse_dates, parse_number
+from fewbits.data.spelling import MISSING, MISSING_NUMBER, Dialect, parse_dates, parse_number
 from fewbits.data.tables import Column
 from fewbits.data.texts import Texts, number_texts
 
@@ -19,13 +19,6 @@ _MOST_CLASSES = 50
 # More kinds of text than this among numbers are codes, not slips.
 _MOST_SLIPS = 3
 _SAMPLE = 200
-
-
-class Dialect(NamedTuple):
-    """How a file spells its cells. `decimal` is None if nothing in the file tells."""
-
-    decimal: str | None = "."
-    keep_case: bool = False
 
 
 def typed_column(cells: Texts, dialect: Dialect) -> Column:

@@ -11,12 +11,11 @@ from fewbits.core.files import PathLike
 from fewbits.core.types import Array
 from fewbits.data import discretise
 from fewbits.data.arrays import NPY_MAGIC, parse_arrays
-from fewbits.data.bytes_in import decode_text, read_bytes, suffix_of
-from fewbits.data.cells import Dialect
+from fewbits.data.bytes_in import PARQUET_MAGIC, decode_text, read_bytes, suffix_of
 from fewbits.data.labels import Numbered, number
 from fewbits.data.records import as_records, parse_records
+from fewbits.data.spelling import Dialect
 from fewbits.data.symbols import Symbols, assemble, concatenate, discrete
-from fewbits.data.table_files import PARQUET_MAGIC, parse_table
 from fewbits.data.table_sequences import sequences_in
 from fewbits.data.text_formats import Found, guess_format, parse_text
 
@@ -94,6 +93,9 @@ def read_symbols(
     elif format == "npy":
         found = _array(data, path)
     elif format == "table":
+        # Only tables pay for importing Arrow.
+        from fewbits.data.table_files import parse_table
+
         table = parse_table(
             data,
             path,

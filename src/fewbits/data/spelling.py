@@ -5,7 +5,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,13 @@ _TIMES = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
 _DAY_AND_TIME = re.compile(r"(?s)(.*?),? *(\b\d+:\d\d.*)?$")
 # The day that `strptime` gives a time alone.
 _NO_DAY = seconds(datetime.date(1900, 1, 1))
+
+
+class Dialect(NamedTuple):
+    """How a file spells its cells. `decimal` is None if nothing in the file tells."""
+
+    decimal: str | None = "."
+    keep_case: bool = False
 
 
 def parse_number(text: str, decimal: str) -> tuple[float, str] | None:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 import pyarrow as pa
 
 from fewbits.core.errors import FewbitsError
-from fewbits.data.cells import Dialect, typed_column
+from fewbits.data.cells import typed_column
 from fewbits.data.layout import Layout, Row, filled, footer_length, is_comment
+from fewbits.data.spelling import Dialect
 from fewbits.data.tables import Column
 from fewbits.data.texts import Texts, as_texts, to_arrow
 

@@ -10,17 +10,14 @@ from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.files import PathLike
 from fewbits.core.text import counted
 from fewbits.data.bulk import regular_middle
-from fewbits.data.bytes_in import decode_text, read_bytes, suffix_of
-from fewbits.data.cells import Dialect
+from fewbits.data.bytes_in import PARQUET_MAGIC, WORKBOOK_MAGIC, decode_text, read_bytes, suffix_of
 from fewbits.data.columns import as_table
 from fewbits.data.layout import Row, filled, find_layout
 from fewbits.data.rows import SEPARATORS, delimited_rows, separate, workbook_rows
-from fewbits.data.spelling import decimal_mark
+from fewbits.data.spelling import Dialect, decimal_mark
 from fewbits.data.table_body import Body, TypedColumns
 from fewbits.data.tables import Table
 
-PARQUET_MAGIC = b"PAR1"
-WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD_ROWS = 300
 
 

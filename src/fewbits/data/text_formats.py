@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.core.types import Array
-from fewbits.data.cells import Dialect, typed_column
 from fewbits.data.labels import Numbered, number, relabel
 from fewbits.data.rows import find_separator
-from fewbits.data.spelling import MISSING, decimal_mark, is_date, looks_measured, parse_number
-from fewbits.data.texts import as_texts, to_arrow
+from fewbits.data.spelling import (
+    MISSING,
+    Dialect,
+    decimal_mark,
+    is_date,
+    looks_measured,
+    parse_number,
+)
 
 SAMPLE_CHARACTERS = 100_000
 
@@ -105,6 +110,9 @@ def _guess(text: str) -> str:
 
 
 def _typed(cells: list[str], lengths: list[int], dialect: Dialect, layout: str) -> Found:
+    from fewbits.data.cells import typed_column
+    from fewbits.data.texts import as_texts, to_arrow
+
     decimal = dialect.decimal or decimal_mark(cells[:1000])
     column = typed_column(as_texts([to_arrow(cells)]), dialect._replace(decimal=decimal))
     values = column.values if column.ordered else number(column.to_list())
