@@ -51,7 +51,7 @@ def test_planted_groups_are_counted_found_and_scored():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_shuffled_target_shows_no_information(seed):
     x, y = np.random.default_rng(seed).integers([150, 4], size=(1500, 2)).T
-    found = bottleneck_clusters(x=x, y=y, k=5)
+    found = bottleneck_clusters(x=x, y=y, k=5, bins=0)
     assert found.relevance > 0.1
     assert found.heldout == 0
     assert len(bottleneck_clusters(x=x, y=y).groups) == 1
@@ -63,7 +63,23 @@ def test_names_and_workers_change_nothing():
     with ThreadPoolExecutor(3) as pool:
         other = bottleneck_clusters(x=2**60 - x, y=np.where(y, "a", "b"), k=4, executor=pool)
     assert (other.relevance, other.heldout) == (plain.relevance, plain.heldout)
-    assert other.groups == tuple(tuple(2**60 - name for name in group) for group in plain.groups)
+    assert other.names == tuple(2**60 - name for name in plain.names)
+    assert np.array_equal(other.labels, plain.labels)
+
+
+@pytest.mark.parametrize("rows", [1000, 100_000])
+def test_measurements_are_cut_into_ranges_and_codes_are_not(rows):
+    rng = np.random.default_rng(0)
+    x, chance = rng.integers(100, size=rows), rng.random(rows)
+    smooth = bottleneck_clusters(x=x, y=chance < x / 100, k=2)
+    assert (smooth.binned, len(smooth.names)) == (("x",), 20)
+    starts = [[int(name.split()[0]) for name in group] for group in smooth.groups]
+    assert all(group == sorted(group) for group in starts)
+    coded = bottleneck_clusters(x=x, y=(chance < 0.1) ^ (x * x % 7 < 2), k=2)
+    assert (coded.binned, len(coded.names)) == ((), 100)
+    assert coded.heldout > 0.4
+    assert bottleneck_clusters(x=x + chance, y=chance, k=2).binned == ("x", "y")
+    assert len(bottleneck_clusters(x=x, y=x % 2, k=2, bins=5).names) == 5
 
 
 def test_a_crosstab_names_its_rows():

@@ -1,5 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
+
+from fewbits import bottleneck_clusters
 
 
 @pytest.fixture
@@ -35,6 +38,9 @@ def test_numbers_are_cut_into_ranges_and_noise_scores_as_noise(cli, survey):
     text = cli(*arguments).out
     assert all(part in text for part in ("Cut age into ranges", "18 to ", "none beyond chance"))
     assert sorted(cli(*arguments, "--bins", 0, "--json").json["names"]) == list(range(18, 70))
+    table = pd.read_csv(survey)
+    in_python = bottleneck_clusters(x=table.age, y=table.flies, k=3).to_dict()
+    assert in_python.items() <= cli(*arguments, "--json").json.items()
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_every_form_of_a_table_gives_one_curve_in_the_order_asked():
 def test_measurements_are_flagged_until_they_are_binned():
     x, y = np.random.default_rng(0).normal(size=(2, 1000))
     with pytest.warns(FewbitsWarning, match="bins"):
-        bottleneck_curve(x=x, y=y > 0)
+        bottleneck_curve(x=x, y=y > 0, bins=0)
     binned = bottleneck_curve(x=x, y=y, bins=4)
     assert binned.ceiling < 0.02
     assert bottleneck_curve(x=np.exp(x), y=1e6 * y, bins=4).ceiling == binned.ceiling
@@ -124,7 +124,7 @@ def test_measurements_are_flagged_until_they_are_binned():
         ({"joint": np.eye(2), "betas": [-1]}, "at least 0"),
         ({"joint": np.eye(2), "betas": []}, "empty"),
         ({"x": [1, 2], "y": [1]}, "must match"),
-        ({"x": np.eye(2), "y": [1, 2]}, "one column"),
+        ({"x": np.eye(2), "y": [1, 2]}, "one dimension"),
         ({"x": [1], "y": [None]}, "no row"),
         ({"joint": scipy.sparse.eye_array(100_000)}, "at most 1,024"),
     ],

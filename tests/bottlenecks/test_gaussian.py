@@ -106,7 +106,7 @@ def test_independence_keeps_nothing(blocks):
         ((np.eye(2), np.eye(3), np.zeros((3, 2)), 0.1), r"shape \(2, 3\)"),
         ((1, np.nan, 0, 0.1), "NaN"),
         ((*TASK, 0), "above 0"),
-        ((*TASK, [0.1, 0.2]), "one number"),
+        ((*TASK, [0.1, 0.2]), "a finite number"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, cause):

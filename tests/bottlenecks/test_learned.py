@@ -2,14 +2,18 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_digits, make_classification
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import fewbits
 from fewbits import BetaVAE, BottleneckClassifier, BottleneckRegressor, FewbitsError
+from fewbits.bottleneck.network import Network
 from naive import bottleneck as naive
 
 SMALL = {"size": 2, "hidden": (16,), "epochs": 20}
@@ -93,6 +97,53 @@ def test_the_classifier_is_repeatable_and_blind_to_names_and_units():
     assert cross_val_score(model, x, y, cv=2).min() > 0.9
     shuffled = clone(model).fit(x, np.roll(y, 1)).evaluation_
     assert shuffled.relevance <= 2 * shuffled.relevance_error
+
+
+@pytest.mark.parametrize("wild", [1, 60])
+def test_a_wild_value_does_not_hide_its_column(wild):
+    x = np.random.default_rng(0).normal(size=(600, 3))
+    y = x[:, 0].copy()
+    x[:wild, 0] = -9999
+    for model, target in ((BottleneckClassifier, y > 0), (BottleneckRegressor, y)):
+        fitted = model(**SMALL, batch_size=32, holdout=0).fit(x, target)
+        assert fitted.score(x[wild:], target[wild:]) > 0.9
+    assert BetaVAE(**SMALL).fit(x).predict(x).shape == x.shape
+    for model in (BottleneckRegressor(**SMALL), fewbits.GaussianBottleneck(1e-6)):
+        with pytest.warns(fewbits.FewbitsWarning, match="-9999 swamp the rest of column 0 of y"):
+            model.fit(x[:, 1:], x[:, 0])
+
+
+@pytest.mark.parametrize("likelihood", ["categorical", "bernoulli", "gaussian", "correlated"])
+def test_contrasts_are_the_likelihoods_of_all_pairs(likelihood):
+    torch.manual_seed(0)
+    network = Network([2], [2, 3], likelihood, torch.Generator())
+    network.spread = torch.nn.Parameter(torch.randn(3, 3) / 5)
+    outputs, targets = torch.randn(6, 3), torch.rand(6, 3)
+    gaps = network.contrasts(outputs, targets) - network.log_likelihood(outputs, targets[:, None])
+    assert gaps.max() - gaps.min() < 1e-4
+
+
+@pytest.mark.parametrize("model", [BottleneckRegressor(**SMALL), fewbits.GaussianBottleneck()])
+def test_a_pipeline_can_ask_for_dataframes(model):
+    values = np.random.default_rng(0).normal(size=(200, 3))
+    x, y = pd.DataFrame(values[:, :2], range(7, 207), ["a", "b"]), values.sum(1)
+    expected = clone(model).fit_transform(x, y)
+    pipeline = make_pipeline(clone(model)).set_output(transform="pandas")
+    found = clone(pipeline).fit_transform(x, y)
+    assert (found.index.equals(x.index), found.columns[0]) == (True, "z0")
+    assert np.array_equal(found, expected)
+    assert pipeline.fit(x, y).feature_names_in_.tolist() == ["a", "b"]
+    assert pipeline.set_output(transform="polars").transform(x).columns == list(found.columns)
+    with config_context(transform_output="pandas"):
+        assert clone(model).fit(x, y).encode(x).index.equals(x.index)
+
+
+def test_the_recorder_cuts_a_measured_target_into_ranges():
+    x, y = np.random.default_rng(0).normal(size=(2, 1000))
+    recorder = fewbits.PlaneRecorder(torch.nn.Identity(), x[:, None], y, noise=0.3)
+    recorder.record()
+    assert recorder.result().ceiling == pytest.approx(np.log2(20))
+    assert recorder.result().relevance.item() < 0.2
 
 
 def test_a_vae_spends_its_rate_where_the_variance_is():

@@ -1,10 +1,10 @@
 from .clusters import bottleneck_clusters as bottleneck_clusters
 from .curve import bottleneck_curve as bottleneck_curve
-from .gaussian import GaussianBottleneck as GaussianBottleneck
 from .gaussian import gaussian_bottleneck as gaussian_bottleneck
 from .gaussian import gaussian_curve as gaussian_curve
 from .gaussian import noisy_encoder as noisy_encoder
-from .gaussian import sample_covariances as sample_covariances
+from .gaussian_samples import GaussianBottleneck as GaussianBottleneck
+from .gaussian_samples import sample_covariances as sample_covariances
 from .generalisation import conjectured_gap as conjectured_gap
 from .generalisation import generalisation_curves as generalisation_curves
 from .generalisation import vc_style_gap as vc_style_gap

@@ -1,12 +1,14 @@
-"""Checks of the numbers that users pass."""
+"""Checks of the arrays that users pass."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
+
+# Wild values swamp a column if they make its deviation this many times that of the rest.
+_SWAMPED = 5
 
 
 def finite(name: str, values: Any) -> Array:
@@ -42,16 +44,6 @@ def positive(name: str, values: Any, *, or_zero: bool = False) -> Array:
     return array
 
 
-def one_number(name: str, value: Any, *, or_zero: bool = False, below: float = math.inf) -> float:
-    """`value` as a single finite number between zero and `below`."""
-    array = positive(name, value, or_zero=or_zero)
-    if array.ndim:
-        raise FewbitsError(f"{name} must be one number, not {array.size:,}")
-    if array >= below:
-        raise FewbitsError(f"{name} must be below {below:g}, not {array:g}")
-    return float(array)
-
-
 def number_list(name: str, values: Any, *, or_zero: bool = False) -> Array:
     """A number or a flat list of them above zero, as a new flat array."""
     array = positive(name, values, or_zero=or_zero)
@@ -66,6 +58,22 @@ def samples(name: str, values: Any) -> Array:
     if array.ndim not in (1, 2):
         raise FewbitsError(f"{name} must have one row a sample, not the shape {array.shape}")
     return array.reshape(len(array), -1)
+
+
+def check_wild(name: str, rows: Array) -> None:
+    """Warn if a code such as −9999 leaves a column no other variance to speak of."""
+    # Here, since Numba is slow to import and closed forms need none.
+    from fewbits.data.scaling import Scaling
+
+    usual = Scaling.of(rows).deviations[: rows.shape[1]]
+    swamped = (Scaling.of(rows, tame=False).deviations > _SWAMPED * usual) & (usual > 0)
+    if swamped.any():
+        column = rows[:, swamped.argmax()]
+        wildest = column[np.abs(column - np.median(column)).argmax()]
+        warn(
+            f"wild values such as {wildest:g} swamp the rest of column {swamped.argmax()} of "
+            f"{name}; drop those rows if they are codes, or else transform the column"
+        )
 
 
 def same_length(x: Any, y: Any) -> None:

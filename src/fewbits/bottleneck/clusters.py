@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from fewbits.bottleneck.joint import Cells, Joint, as_joint, entropy, informatio
 from fewbits.bottleneck.sequential import refine
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.parallel import ordered_map
+from fewbits.core.randomness import draw_seed, generator
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import Unit, from_nats
 
 MAX_CELLS = 2**25
 MAX_CHOSEN = 32
+MAX_RESTARTS = 10_000
 
 # A restart stops once so few rows still move. Only the best one is swept to the end.
 _UNSETTLED = 0.02
@@ -29,12 +31,14 @@ _PATIENCE = 2
 class Clusters(Result):
     """Groups of inputs, the heaviest first.
 
-    `groups` lists each one's members, heaviest first, with None for a missing input, and `shares`
-    its part of the samples. `labels` gives the group of each of `names`, the table's rows, or −1
+    `groups` lists each one's members: numbers in rising order, labels heaviest first, and None for
+    a missing input. `shares` gives each group's part of the samples.
+
+    `labels` gives the group of each of `names`, the table's rows, or −1
     for an empty row. `complexity` H(Z), `relevance` I(Z;Y), `ceiling` I(X;Y) and their ratio `kept`
     are in-sample. `heldout` is the information that holds on samples that the grouping has not
     seen, with its standard error; both are NaN where it was not scored. `dropped` counts the
-    samples that had no target.
+    samples that had no target, and `binned` names the sides, "x" or "y", that were cut into ranges.
     """
 
     groups: tuple[tuple[Hashable, ...], ...]
@@ -48,6 +52,7 @@ class Clusters(Result):
     heldout: float
     heldout_error: float
     dropped: int
+    binned: tuple[str, ...]
     unit: Unit
 
 
@@ -74,9 +79,9 @@ def bottleneck_clusters(
     """
     scale = from_nats(1, unit)
     table = as_joint(joint, x, y, bins)
-    cells, generator = table.cells, np.random.default_rng(rng)
-    restarts = whole_number("restarts", restarts, 1)
-    seed = int(generator.integers(2**63))
+    cells, stream = table.cells, generator(rng)
+    restarts = whole_number("restarts", restarts, 1, MAX_RESTARTS)
+    seed = draw_seed(stream)
     score = None
     if folds is not None and cells.counts.sum() >= 2:
         folds = whole_number("folds", folds, 2, 100)
@@ -94,18 +99,26 @@ def bottleneck_clusters(
     else:
         k = _choose(score, max(1, min(inputs, MAX_CHOSEN, MAX_CELLS // cells.width)), progress)
     start = functools.partial(_restart, cells, k)
-    runs = ordered_map(start, generator.spawn(restarts), executor=executor, progress=progress)
-    labels = refine(cells, max(runs, key=lambda run: run[0])[1], k, generator)
+    runs = ordered_map(start, stream.spawn(restarts), executor=executor, progress=progress)
+    labels, _ = refine(cells, max(runs, key=lambda run: run.nats).labels, k, stream)
     heldout, error = score(k) if score else (math.nan, math.nan)
     return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)
 
 
-def _restart(cells: Cells, k: int, rng: np.random.Generator) -> tuple[float, Array]:
-    labels = refine(cells, rng.permutation(cells.height) % k, k, rng, unsettled=_UNSETTLED)
-    return information(cells.grouped(labels, k)), labels
+class _Run(NamedTuple):
+    nats: float
+    labels: Array
 
 
-def _choose(score: Any, most: int, progress: Progress | None) -> int:
+def _restart(cells: Cells, k: int, rng: np.random.Generator) -> _Run:
+    start = rng.permutation(cells.height) % k
+    labels, grouped = refine(cells, start, k, rng, unsettled=_UNSETTLED)
+    return _Run(information(grouped), labels)
+
+
+def _choose(
+    score: Callable[[int], tuple[float, float]], most: int, progress: Progress | None
+) -> int:
     best = 1
     for k in range(2, most + 1):
         if score(k)[0] > score(best)[0]:
@@ -131,10 +144,16 @@ def _heldout(
 
 def _deal(counts: Array, folds: int, seed: int) -> Iterator[tuple[Array, np.random.Generator]]:
     rng = np.random.default_rng(seed)
-    left = counts.astype(np.int64)
-    for remaining in range(folds, 0, -1):
-        dealt = rng.binomial(left, 1 / remaining)
-        left = left - dealt
+    # Most cells of a sparse table hold one sample, and need no binomial.
+    several = np.flatnonzero(counts > 1)
+    left, fold_of = (
+        counts[several].astype(np.int64),
+        rng.integers(folds, size=len(counts), dtype=np.uint8),
+    )
+    for fold in range(folds):
+        dealt = (fold_of == fold).astype(np.int64)
+        dealt[several] = rng.binomial(left, 1 / (folds - fold))
+        left -= dealt[several]
         yield dealt, rng.spawn(1)[0]
 
 
@@ -142,22 +161,21 @@ def _score_fold(cells: Cells, k: int, tries: int, fold: tuple[Array, np.random.G
     """The sum, and the sum of squares, of ln q(y|z) / q(y) over a fold's samples."""
     held, rng = fold
     left = cells.counts - held
-    filled = np.flatnonzero(left)
+    filled = np.flatnonzero(left > 0)
     starts = np.searchsorted(filled, cells.starts)
     training = Cells(starts, cells.columns[filled], left[filled], cells.width)
     if k == 1 or not len(filled):
         return np.zeros(2)
     runs = (_restart(training, k, rng) for _ in range(tries))
-    labels = max(runs, key=lambda run: run[0])[1]
+    labels = max(runs, key=lambda run: run.nats).labels
     grouped = training.grouped(labels, k)
     # Half a count a target, as in the KT code. In a group they are spread as the marginal is.
     prior = cells.width / 2
     marginal = (grouped.sum(0) + 0.5) / (grouped.sum() + prior)
     savings = np.log((grouped / marginal + prior) / (grouped.sum(1, keepdims=True) + prior))
     # An input that training never saw is predicted by the marginal, and saves nothing.
-    saved = savings[cells.for_cells(labels), cells.columns]
-    saved *= cells.for_cells(training.row_totals() > 0)
-    return np.array([(held * saved).sum(), (held * saved**2).sum()])
+    tested = cells._replace(counts=held).grouped(np.where(np.diff(starts), labels, k), k + 1)[:k]
+    return np.array([(tested * savings).sum(), (tested * savings**2).sum()])
 
 
 def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: Unit) -> Clusters:
@@ -167,12 +185,12 @@ def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: U
     grouped = table.cells.grouped(labels, len(weights))
     labels = np.where(totals > 0, np.argsort(order)[labels], -1)
     weights = weights[order][: labels.max() + 1]
-    members = np.lexsort((-totals, labels))
+    members = np.lexsort((-totals if table.places is None else table.places, labels))
     parts = np.split(members, np.searchsorted(labels[members], np.arange(len(weights))))[1:]
     ceiling = table.cells.information()
     relevance = min(information(grouped), ceiling)
     return Clusters(
-        groups=tuple(tuple(table.names[row] for row in part.tolist()) for part in parts),
+        groups=tuple(tuple(map(table.names.__getitem__, part.tolist())) for part in parts),
         shares=weights / weights.sum(),
         names=tuple(table.names),
         labels=labels,
@@ -183,5 +201,6 @@ def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: U
         heldout=heldout,
         heldout_error=error,
         dropped=table.dropped,
+        binned=table.binned,
         unit=unit,
     )

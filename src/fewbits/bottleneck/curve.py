@@ -42,15 +42,18 @@ def bottleneck_curve(
     """Maximise I(Z;Y) − β·I(Z;X) at each of `betas`, which come back in the order given.
 
     `joint` holds counts or probabilities, dense or sparse, with a row for each input. Or give two
-    columns of labels as `x` and `y`: a missing input is a level of its own, a row with no target
-    is left out, and `bins` cuts numbers into that many ranges. The default `betas` span the curve,
-    from 99.5% of I(X;Y) to none. With `deterministic`, Z is a function of X, so I(Z;X) = H(Z).
+    columns as `x` and `y`: a missing input is a level of its own, and a row with no target is left
+    out. Numbers and dates are cut into `bins` ranges, or kept as they are with 0. The default is
+    20, except for whole numbers whose neighbours differ as codes do. The default `betas` span the
+    curve, from 99.5% of I(X;Y) to none. With `deterministic`, Z is a function of X, so
+    I(Z;X) = H(Z).
 
     β is the price of a bit: the reciprocal of the β of Tishby, Pereira and Bialek.
     """
     scale = from_nats(1, unit)
     grid = None if betas is None else number_list("betas", betas, or_zero=True)
-    rows, table = _profiles(as_joint(joint, x, y, bins).cells)
+    given = as_joint(joint, x, y, bins)
+    rows, table = _profiles(given.cells)
     cells = Cells.of_dense(table)
     finest = hard_solution(cells, np.arange(len(table)))
     constant = Solution(0.0, 0.0, functools.partial(np.ones, (len(table), 1)))
@@ -78,7 +81,8 @@ def bottleneck_curve(
     ceiling = finest.relevance * scale if len(found) > 1 else 0.0
     encoders = [functools.partial(_for_rows, solution, rows) for solution in best]
     method = "deterministic" if deterministic else "soft"
-    return Curve(grid, complexity, relevance.clip(0, ceiling), ceiling, method, unit, encoders)
+    relevance, names = relevance.clip(0, ceiling), tuple(given.names)
+    return Curve(grid, complexity, relevance, ceiling, method, unit, names, encoders)
 
 
 def _winners(found: list[Solution], betas: Array) -> Array:

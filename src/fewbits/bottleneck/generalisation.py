@@ -8,9 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewbits.bottleneck.checks import one_number, positive
-from fewbits.core.errors import one_of
+from fewbits.bottleneck.checks import positive
+from fewbits.core.errors import FewbitsError, one_of, real_number
 from fewbits.core.result import Result, frozen
+from fewbits.core.types import Array
 from fewbits.core.units import LN2
 
 
@@ -25,16 +26,17 @@ def conjectured_gap(
 
     The "product" form is √(2^I·ln(2/δ) / 2n), and the "additive" one √((2^I + ln(2/δ)) / 2n).
     """
-    confidence = np.log(2 / one_number("delta", delta, below=1))
+    confidence = np.log(2 / real_number("delta", delta, 0, 1, ends=False))
     combine = np.add if one_of("form", form, ("product", "additive")) == "additive" else np.multiply
+    bits, samples = _with_n(positive("information", information, or_zero=True), n)
     with np.errstate(over="ignore"):
-        codewords = np.exp2(positive("information", information, or_zero=True))
-        return np.sqrt(combine(codewords, confidence) / (2 * positive("n", n)))
+        return np.sqrt(combine(np.exp2(bits), confidence) / (2 * samples))
 
 
 def vc_style_gap(dimension: ArrayLike, n: ArrayLike) -> Any:
     """√(2d·ln(n/d + 1) / n): the shape of a VC bound, without its constants or confidence term."""
-    ratio = positive("n", n) / positive("dimension", dimension)
+    dimensions, samples = _with_n(positive("dimension", dimension), n)
+    ratio = samples / dimensions
     return np.sqrt(2 * np.log1p(ratio) / ratio)
 
 
@@ -45,8 +47,17 @@ def xu_raginsky_bound(information: ArrayLike, n: ArrayLike, *, sigma: float = 0.
     I(Z;X). The loss must be `sigma`-sub-Gaussian; ½ covers any loss from 0 to 1, such as the error
     rate (Xu and Raginsky 2017).
     """
-    nats = positive("information", information, or_zero=True) * LN2
-    return one_number("sigma", sigma) * np.sqrt(2 * nats / positive("n", n))
+    nats, samples = _with_n(positive("information", information, or_zero=True) * LN2, n)
+    return real_number("sigma", sigma, 0, ends=False) * np.sqrt(2 * nats / samples)
+
+
+def _with_n(values: Array, n: ArrayLike) -> tuple[Array, Array]:
+    samples = positive("n", n)
+    try:
+        np.broadcast_shapes(values.shape, samples.shape)
+    except ValueError:
+        raise FewbitsError(f"n's shape {samples.shape} does not fit {values.shape}") from None
+    return values, samples
 
 
 @frozen
@@ -70,12 +81,12 @@ def generalisation_curves(
     information: float, n: float, *, delta: float = 0.05, dimension: float = 100
 ) -> GapCurves:
     """Both conjectures, the VC-style curve and the proven bound, to plot against I and n."""
-    bits, n = one_number("information", information, or_zero=True), one_number("n", n)
+    bits, n = real_number("information", information, 0), real_number("n", n, 0, ends=False)
     return GapCurves(
         information=bits,
         n=n,
         delta=delta,
-        dimension=one_number("dimension", dimension),
+        dimension=real_number("dimension", dimension, 0, ends=False),
         conjectured_product=float(conjectured_gap(bits, n, delta=delta)),
         conjectured_additive=float(conjectured_gap(bits, n, delta=delta, form="additive")),
         vc_style=float(vc_style_gap(dimension, n)),

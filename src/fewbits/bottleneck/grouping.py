@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 
 from fewbits.bottleneck.clusters import Clusters, bottleneck_clusters
 from fewbits.bottleneck.curve import CurveTooLargeError, bottleneck_curve
-from fewbits.bottleneck.joint import labels_of
+from fewbits.bottleneck.joint import as_joint
 from fewbits.bottleneck.plane import Curve
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.result import frozen
@@ -14,14 +14,10 @@ from fewbits.data.tables import Table
 
 @frozen
 class Grouping(Clusters):
-    """The clusters of the column `input`, and its `curve` unless the table is too large for one.
-
-    `binned` names the numeric columns that were cut into ranges.
-    """
+    """The clusters of the column `input`, and its `curve` unless the table is too large for one."""
 
     input: str
     target: str
-    binned: tuple[str, ...]
     curve: Curve | None
 
 
@@ -40,20 +36,11 @@ def group_column(
     names = table.find(input_name), table.find(target_name)
     if names[0] == names[1]:
         raise FewbitsError(f"the input and the target are both {names[0]!r}; name two columns")
-    x, y = (labels_of(table[name], bins) for name in names)
-    binned = tuple(
-        name
-        for name, labels in zip(names, (x, y), strict=True)
-        if labels.levels != table[name].as_labels().levels
-    )
-    clusters = bottleneck_clusters(x=x, y=y, k=k, rng=rng, executor=executor, progress=progress)
+    joint = as_joint(None, table[names[0]], table[names[1]], bins)
+    clusters = bottleneck_clusters(joint, k, rng=rng, executor=executor, progress=progress)
     try:
-        curve = bottleneck_curve(x=x, y=y, progress=progress)
+        curve = bottleneck_curve(joint, progress=progress)
     except CurveTooLargeError as error:
         warn(f"the frontier is left out: {error}")
         curve = None
-    fields = dict(vars(clusters))
-    if table[names[0]].ordered:
-        places = {level: place for place, level in enumerate((*x.levels, None))}
-        fields["groups"] = tuple(tuple(sorted(g, key=places.__getitem__)) for g in clusters.groups)
-    return Grouping(**fields, input=names[0], target=names[1], binned=binned, curve=curve)
+    return Grouping(**vars(clusters), input=names[0], target=names[1], curve=curve)

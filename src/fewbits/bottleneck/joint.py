@@ -5,12 +5,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fewbits.bottleneck.checks import finite, positive, same_length
-from fewbits.core.errors import FewbitsError, warn, whole_number
+from fewbits.bottleneck.checks import finite, positive
+from fewbits.bottleneck.columns import pair_of_labels
+from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
-from fewbits.data.columns import as_column, label_column
-from fewbits.data.labels import flat, number
-from fewbits.data.tables import Column
+from fewbits.data.labels import number
 from fewbits.information.arguments import check_order
 
 # A column with more labels than this, most of them seen once, earns a warning.
@@ -83,23 +82,28 @@ class Cells(NamedTuple):
 class Joint(NamedTuple):
     """A table, the name of each of its rows, and how many samples had no target.
 
-    The cells are whole counts, or else they sum to 1.
+    The cells are whole counts, or else they sum to 1. `binned` names the sides, "x" or "y", that
+    were cut into ranges. Inputs that are numbers have `places` in their rising order.
     """
 
     cells: Cells
     names: Sequence[Hashable]
     dropped: int = 0
+    binned: tuple[str, ...] = ()
+    places: Array | None = None
 
 
 def as_joint(table: Any, x: Any, y: Any, bins: int | None) -> Joint:
     """The joint from whichever the user gave: a table, or two columns."""
+    if isinstance(table, Joint):
+        return table
     if (table is None) == (x is None) or (x is None) != (y is None):
         raise FewbitsError("give either a joint table, or two columns of labels as x= and y=")
     if table is not None:
         return _from_table(table)
     check_order(x, y)
-    inputs, targets = labels_of(x, bins), labels_of(y, bins)
-    same_length(inputs, targets)
+    sides = pair_of_labels(x, y, bins)
+    inputs, targets = (side.column for side in sides)
     known = ~targets.missing
     if not known.any():
         raise FewbitsError("no row has a target")
@@ -110,52 +114,20 @@ def as_joint(table: Any, x: Any, y: Any, bins: int | None) -> Joint:
         if distinct > max(_MANY_LABELS, len(rows.codes) / 2):
             warn(
                 f"the {name} has {distinct:,} distinct labels in {len(rows.codes):,} rows, so "
-                "in-sample information is mostly chance; if they are measurements, set bins"
+                "in-sample information is mostly chance; if they are measurements, set bins=N"
             )
     cell_of_row = rows.codes.astype(np.int64) * width + columns.codes
-    places, counts = np.unique(cell_of_row, return_counts=True)
+    filled, counts = np.unique(cell_of_row, return_counts=True)
     levels = {**dict(enumerate(inputs.levels)), -1: None}
     names = [levels[cast(int, code)] for code in rows.labels]
-    return Joint(Cells.of(*np.divmod(places, width), counts, height), names, int((~known).sum()))
-
-
-def labels_of(values: Any, bins: int | None = None) -> Column:
-    """`values` as labels. Numbers and dates are cut into at most `bins` equally full ranges."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu().numpy()
-    if bins is None and not isinstance(values, Column):
-        cells = flat(values)
-        if np.ndim(cells[:0]) > 1:
-            raise FewbitsError(f"labels must be one column, not of shape {np.shape(cells)}")
-        if not (isinstance(cells, np.ndarray) and cells.dtype.kind == "M"):
-            return label_column(number(cells))
-    column = as_column(values)
-    labels = column.as_labels()
-    levels = labels.levels
-    if bins is None or whole_number("bins", bins, 2) >= len(levels) or not column.ordered:
-        return labels
-    counts = np.bincount(labels.values[~labels.missing])
-    middles = (np.cumsum(counts) - counts / 2) / counts.sum()
-    _, firsts, ranges = np.unique((middles * bins).astype(int), True, True)
-    ends = zip(firsts, [*(firsts[1:] - 1), len(levels) - 1], strict=True)
-    names = [
-        levels[a] if a == b else f"{_short(levels[a])} to {_short(levels[b])}" for a, b in ends
-    ]
-    return Column("label", np.append(ranges, -1).astype(np.int32)[labels.values], tuple(names))
-
-
-def _short(level: Hashable) -> str:
-    return f"{level:.7g}" if isinstance(level, float) else str(level)
-
-
-def known_labels(y: Any, bins: int | None = None) -> Column:
-    """The labels of a learning task, where none may be missing."""
-    if y is None:
-        raise FewbitsError("the labels y are needed")
-    labels = labels_of(y, bins)
-    if labels.missing.any():
-        raise FewbitsError("y has missing labels; drop those rows")
-    return labels
+    return Joint(
+        Cells.of(*np.divmod(filled, width), counts, height),
+        names,
+        dropped=int((~known).sum()),
+        binned=tuple(name for name, side in zip("xy", sides, strict=True) if side.cut),
+        # The code −1, for a missing input, comes last.
+        places=np.array(rows.labels) % len(levels) if sides[0].ordered else None,
+    )
 
 
 def _without_margins(crosstab: Any) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewbits.bottleneck.pytorch import torch
-from fewbits.core.errors import whole_number
+from fewbits.core.errors import FewbitsError, whole_number
 
 _LEAST_SCALE = 1e-6
 
@@ -26,7 +26,7 @@ class BottleneckLayer(torch.nn.Module):
     def rate(self) -> torch.Tensor:
         """The last batch's mean KL(q(z|x) ‖ N(0, I)) in nats: an upper bound on I(Z;X)."""
         if self.rates is None:
-            raise RuntimeError("the layer has no rate until it has seen a batch")
+            raise FewbitsError("the layer has no rate until it has seen a batch")
         return self.rates.mean()
 
     def forward(

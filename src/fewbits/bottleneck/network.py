@@ -19,7 +19,6 @@ Likelihood = Literal["categorical", "bernoulli", "gaussian", "correlated"]
 CONTRAST_ROWS = 512
 # Small sets are encoded several times over, up to this many draws in all.
 _DRAWS = 4096
-_PAIR_CELLS = 2**22
 
 # With no `epochs`: the steps and the fewest passes to take, and the rows that judge each pass.
 _STEPS, _LEAST_EPOCHS = 1000, 10
@@ -60,18 +59,33 @@ class Network(torch.nn.Module):
         return self.bottleneck.forward(features, sample=noise is not None, generator=noise)
 
     def log_likelihood(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """ln q(y|z) from the decoder's outputs. Classes are one-hot, and leading axes broadcast."""
+        """ln q(y|z) from the decoder's outputs. Classes are one-hot."""
         if self.likelihood == "categorical":
             return (outputs.log_softmax(-1) * targets).sum(-1)
         if self.likelihood == "bernoulli":
             return (outputs * targets).sum(-1) - torch.nn.functional.softplus(outputs).sum(-1)
-        errors, volume = outputs - targets, outputs.new_zeros(())
-        if self.likelihood == "correlated":
-            # The precision's Cholesky factor: the factor 3 lets it keep pace with the weights.
-            log_scales = 3 * self.spread.diagonal()
-            mixing = self.spread.tril(-1) + torch.diag(torch.ones_like(log_scales))
-            errors, volume = errors @ mixing * log_scales.exp(), log_scales.sum()
+        errors, volume = self._whitened(outputs - targets)
         return volume - (errors.square() + math.log(2 * math.pi)).sum(-1) / 2
+
+    def contrasts(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """ln q(yᵢ|zⱼ) for all i and j, less a term that is the same for all."""
+        if self.likelihood == "categorical":
+            return targets @ outputs.log_softmax(-1).T
+        if self.likelihood == "bernoulli":
+            return targets @ outputs.T - torch.nn.functional.softplus(outputs).sum(-1)
+        sides = self._whitened(targets)[0], self._whitened(outputs)[0]
+        # The quick way to distances loses digits, which matters if the errors are small.
+        exactly = "donot_use_mm_for_euclid_dist"
+        return torch.cdist(*sides, compute_mode=exactly).square() / -2
+
+    def _whitened(self, values: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """`values` where the errors have unit covariance, and that map's log-determinant."""
+        if self.likelihood == "gaussian":
+            return values, values.new_zeros(())
+        # The precision's Cholesky factor: the factor 3 lets it keep pace with the weights.
+        log_scales = 3 * self.spread.diagonal()
+        mixing = self.spread.tril(-1) + torch.diag(torch.ones_like(log_scales))
+        return values @ mixing * log_scales.exp(), log_scales.sum()
 
 
 def _hidden(widths: Sequence[int]) -> list[torch.nn.Module]:
@@ -149,15 +163,13 @@ def measure(
     """
     sums = inputs.new_zeros(3, len(inputs))
     draws = min(math.ceil(_DRAWS / len(inputs)), 16)
-    at_once = max(1, _PAIR_CELLS // (CONTRAST_ROWS * targets.shape[1]))
     for _ in range(draws):
         order = torch.randperm(len(inputs), generator=generator, device=inputs.device)
         for rows in order.tensor_split(math.ceil(len(inputs) / CONTRAST_ROWS)):
             outputs = network.decoder(network.encode(inputs[rows], generator))
-            parts = torch.split(targets[rows, None], at_once)
-            pairs = torch.cat([network.log_likelihood(outputs, part) for part in parts])
-            own = pairs.diagonal()
-            relevance = own - pairs.logsumexp(1) + math.log(len(rows))
+            own = network.log_likelihood(outputs, targets[rows])
+            pairs = network.contrasts(outputs, targets[rows])
+            relevance = pairs.diagonal() - pairs.logsumexp(1) + math.log(len(rows))
             assert network.bottleneck.rates is not None
             sums[:, rows] += torch.stack([network.bottleneck.rates, relevance, -own])
             checkpoint()

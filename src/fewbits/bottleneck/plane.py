@@ -1,6 +1,6 @@
 """Points in the information plane, one for each β."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ FLAT_GRID = np.geomspace(0.01, 1, DEFAULT_POINTS)
 class Curve(Result):
     """The best `complexity` I(Z;X) and `relevance` I(Z;Y) at each β, below the `ceiling` I(X;Y).
 
-    `method` is "gaussian", "soft" or "deterministic".
+    `method` is "gaussian", "soft" or "deterministic". `names` are a discrete curve's inputs.
     """
 
     betas: Array
@@ -29,12 +29,13 @@ class Curve(Result):
     ceiling: float
     method: str
     unit: Unit
+    names: tuple[Hashable, ...] = ()
     _encoders: Sequence[Callable[[], Array]] = ()
     # The same frontier at many more points, where that is cheap. Plots draw it behind the points.
     _dense: "Curve | None" = None
 
     def encoder(self, index: int) -> Array:
-        """The table q(z|x) that reaches the point at `betas[index]`, with one row for each x."""
+        """The table q(z|x) of the point at `betas[index]`, with a row for each of `names`."""
         if not self._encoders:
             raise FewbitsError("a Gaussian encoder is a projection: see gaussian_bottleneck")
         count = len(self.betas)

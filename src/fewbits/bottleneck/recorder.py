@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 
 from fewbits.bottleneck.bounds import Trajectory
-from fewbits.bottleneck.checks import one_number, same_length
-from fewbits.bottleneck.joint import entropy, known_labels
+from fewbits.bottleneck.checks import finite, same_length
+from fewbits.bottleneck.columns import known_labels
+from fewbits.bottleneck.joint import entropy
 from fewbits.bottleneck.pytorch import torch
-from fewbits.core.errors import FewbitsError, one_of, whole_number
+from fewbits.core.errors import FewbitsError, one_of, real_number, whole_number
+from fewbits.core.randomness import draw_seed
 from fewbits.core.types import Array, Rng
 from fewbits.core.units import LN2
+from fewbits.information.arguments import listed
 
 MAX_ROWS = 4096
 
@@ -28,7 +31,8 @@ class PlaneRecorder:
 
     A deterministic layer has no finite I(Z;X), so Z is its output plus Gaussian noise of standard
     deviation `noise`. `layers` are names from `module.named_modules()`; the default is every
-    innermost one. `bins` cuts a numeric `y` into ranges. Recording does not change the training.
+    innermost one. A `y` with fractions is cut into 20 ranges; `bins` sets their number, and cuts
+    whole numbers too. Recording does not change the training.
     """
 
     def __init__(
@@ -42,23 +46,30 @@ class PlaneRecorder:
         bins: int | None = None,
         rng: Rng = 0,
     ) -> None:
-        self._module, self._noise = module, one_number("noise", noise)
-        self._inputs = x if isinstance(x, torch.Tensor) else torch.tensor(np.asarray(x))
+        if not isinstance(module, torch.nn.Module):
+            raise FewbitsError(f"expected a PyTorch module, not {type(module).__name__}")
+        self._module, self._noise = module, real_number("noise", noise, 0, ends=False)
+        if not isinstance(x, torch.Tensor):
+            finite("x", x)
+            x = torch.tensor(np.asarray(x))
+        self._inputs = x if x.ndim else x[None]
         labels = known_labels(y, bins)
         same_length(self._inputs, labels)
         whole_number("the number of rows", len(labels), 2, MAX_ROWS)
         self._labels = torch.tensor(labels.values)
         self._ceiling = entropy(np.bincount(labels.values))
         named = dict(module.named_modules())
-        self._asked = [layers] if isinstance(layers, str) else list(layers or ())
+        self._asked = listed(layers)
         innermost = [name for name, layer in named.items() if not list(layer.children())]
         self._layers = {one_of("a layer", n, named): named[n] for n in self._asked or innermost}
-        self._seed = int(np.random.default_rng(rng).integers(2**63))
+        self._seed = draw_seed(rng)
         self._steps: list[float] = []
         self._records: list[dict[str, Array]] = []
 
     def record(self, step: float | None = None) -> None:
         """Measure every layer now. `step` labels the record, and counts from 0 by default."""
+        if step is not None:
+            real_number("step", step)
         outputs = self._outputs()
         self._records.append({name: self._measure(name, each) for name, each in outputs.items()})
         self._steps.append(len(self._steps) if step is None else step)

@@ -16,9 +16,9 @@ from fewbits.core.parallel import checkpoint
 from fewbits.core.simd import load, prefetch, store
 from fewbits.core.types import Array
 
-# `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n). Most cells of a
+# `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n + 1). Most cells of a
 # sparse table are 1, and the last two spare them any logarithm. The last y is for n[z].
-_COUNT, _TERM, _ONE_MORE, _ONE_FEWER = range(4)
+_COUNT, _TERM, _ONE_MORE, _SWITCH = range(4)
 
 _MAX_SWEEPS = 50
 # Cells times groups in one kernel call: at most a fifth of a second.
@@ -26,7 +26,10 @@ _WORK = 10**8
 # Gains this small, relative to the whole count, are rounding.
 _ROUNDING = 1e-12
 _CELLS_AHEAD = 6
-_TERMS = plogp(np.arange(2048.0))
+# Tallies beyond this many are too far from the core to be read without a prefetch.
+_NEAR = 50_000
+# f(n − 1) for each n.
+_TERMS = plogp(np.arange(-1, 8192.0).clip(0))
 
 
 def refine(
@@ -37,8 +40,8 @@ def refine(
     *,
     beta: float = 0.0,
     unsettled: float = 0.0,
-) -> Array:
-    """Better `labels`, swept until at most the share `unsettled` of the rows move."""
+) -> tuple[Array, Array]:
+    """Better `labels`, and their groups' table. The last sweep moves the share `unsettled`."""
     labels = labels.astype(np.int64)
     tallies = _aligned_zeros((cells.width + 1, 4, padded(groups)))
     rows = (cells.starts, cells.columns, cells.counts)
@@ -53,7 +56,7 @@ def refine(
             checkpoint()
         if moves <= unsettled * len(labels):
             break
-    return labels
+    return labels, tallies[:-1, _COUNT, :groups].T.clip(0)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Array:
@@ -65,22 +68,21 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Array:
 
 @step
 def _term(count: float) -> float:
-    if 0 <= count < len(_TERMS) and count == int(count):
-        return float(_TERMS[int(count)])
     return count * math.log(count) if count > TINY else 0.0
 
 
 @step
-def _add(tallies: Array, y: int, z: int, added: float) -> None:
-    old, count = tallies[y, _TERM, z], tallies[y, _COUNT, z] + added
-    if added == 1:
-        fewer, term, more = old, old + tallies[y, _ONE_MORE, z], _term(count + 1)
-    elif added == -1:
-        fewer, term, more = _term(count - 1), old + tallies[y, _ONE_FEWER, z], old
+def _add(tallies: Array, row: int, group: int, added: float) -> None:
+    y, z = np.uintp(row), np.uintp(group)
+    count = tallies[y, _COUNT, z] + added
+    whole = np.int64(count)
+    if whole == count and 0 <= whole < len(_TERMS) - 2:
+        at = np.uintp(whole)
+        fewer, term, more = _TERMS[at], _TERMS[at + np.uintp(1)], _TERMS[at + np.uintp(2)]
     else:
         fewer, term, more = _term(count - 1), _term(count), _term(count + 1)
     tallies[y, _COUNT, z], tallies[y, _TERM, z] = count, term
-    tallies[y, _ONE_MORE, z], tallies[y, _ONE_FEWER, z] = more - term, fewer - term
+    tallies[y, _ONE_MORE, z], tallies[y, _SWITCH, z] = more - term, fewer - more
 
 
 @kernel
@@ -131,37 +133,39 @@ def _sweep(
     gains, signs = np.empty(width), np.empty(width)
     for z in range(width):
         signs[z] = 1.0
-    moves = 0
-    for row in order:
+    moves, far = 0, tallies.size > _NEAR
+    for turn, row in enumerate(order):
+        following = order[min(turn + 1, len(order) - 1)]
+        for cell in range(starts[following], starts[following + 1], LANES):
+            prefetch(columns, cell)
+            prefetch(counts, cell)
         # The row's own group is scored by taking it out, so a row that stays writes nothing.
         home, last = labels[row], starts[row + 1] - 1
-        signs[home], correction = -1.0, 0.0
+        signs[home], leaving = -1.0, 0.0
         for z in range(0, width, LANES):
-            growth = _growth(tallies, margin, z, load(signs, z, LANES) * totals[row])
-            store(gains, z, growth * (beta - 1))
-        for cell in range(starts[row], last + 1):
-            y, count, coming = columns[cell], counts[cell], columns[min(cell + _CELLS_AHEAD, last)]
-            prefetch(tallies, _place(tallies, coming, _ONE_FEWER, home))
-            if count == 1:
-                correction += tallies[y, _ONE_FEWER, home] - tallies[y, _ONE_MORE, home]
-            for z in range(0, width, LANES):
-                prefetch(tallies, _place(tallies, coming, _ONE_MORE, z))
-                if count == 1:
-                    growth = load(tallies, _place(tallies, y, _ONE_MORE, z), LANES)
-                else:
-                    growth = _growth(tallies, y, z, load(signs, z, LANES) * count)
-                store(gains, z, load(gains, z, LANES) + growth)
-        signs[home], gains[home] = 1.0, least_gain - gains[home] - correction
+            sign = load(signs, z, LANES)
+            gain = _growth(tallies, margin, z, sign * totals[row]) * (beta - 1)
+            for cell in range(np.uintp(starts[row]), np.uintp(last + 1)):
+                y = columns[cell]
+                if counts[cell] != 1:
+                    gain = gain + _growth(tallies, y, z, sign * counts[cell])
+                    continue
+                gain = gain + load(tallies, _place(tallies, y, _ONE_MORE, z), LANES)
+                if z == 0:
+                    leaving += tallies[np.uintp(y), _SWITCH, np.uintp(home)]
+            store(gains, z, gain)
+        signs[home], gains[home] = 1.0, least_gain - gains[home] - leaving
         best = home
         for z in range(groups):
             if gains[z] > gains[best]:
                 best = z
         if best != home:
             for cell in range(starts[row], last + 1):
-                coming = columns[min(cell + _CELLS_AHEAD, last)]
-                for plane in (_COUNT, _TERM, _ONE_FEWER):
-                    prefetch(tallies, _place(tallies, coming, plane, home))
-                    prefetch(tallies, _place(tallies, coming, plane, best))
+                if far:
+                    coming = columns[min(cell + _CELLS_AHEAD, last)]
+                    for plane in (_COUNT, _TERM, _SWITCH):
+                        prefetch(tallies, _place(tallies, coming, plane, home))
+                        prefetch(tallies, _place(tallies, coming, plane, best))
                 _add(tallies, columns[cell], home, -counts[cell])
                 _add(tallies, columns[cell], best, counts[cell])
             _add(tallies, margin, home, -totals[row])

@@ -27,8 +27,9 @@ def command(
         Option("--clusters", "-k", min=1, help="How many groups. [default: by held-out score]"),
     ] = None,
     bins: Annotated[
-        int, Option(min=0, help="Cut a numeric column into this many ranges; 0 keeps each value.")
-    ] = 20,
+        int | None,
+        Option(min=0, help="Ranges for numbers; 0 keeps each. [default: 20, or 0 for codes]"),
+    ] = None,
     seed: options.Seed = 0,
     *,
     reading: options.Table,
@@ -43,7 +44,7 @@ def command(
     with working("Grouping", workers) as work:
         table = read_table(file, **vars(reading))
         result = group_column(
-            table, input_name, target, k=clusters, bins=bins or None, rng=seed, **work._asdict()
+            table, input_name, target, k=clusters, bins=bins, rng=seed, **work._asdict()
         )
     output.emit(result, table.reading)
     if not output.as_json and result.curve and result.curve.ceiling:

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fewbits.bottleneck.gaussian import (
-    GaussianBottleneck,
     gaussian_bottleneck,
     gaussian_curve,
     noisy_encoder,
 )
+from fewbits.bottleneck.gaussian_samples import GaussianBottleneck
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
 from fewbits.core.verdicts import compare, judge

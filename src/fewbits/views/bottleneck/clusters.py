@@ -37,7 +37,13 @@ def _conclusion(found: Clusters, target: str) -> str:
 
 
 @describe.register(Clusters)
-def clusters_page(found: Clusters, curve: Curve | None = None, target: str = "the target") -> Page:
+def clusters_page(
+    found: Clusters,
+    curve: Curve | None = None,
+    source: str = "the input",
+    target: str = "the target",
+    keep: str = "bins=0",
+) -> Page:
     def draw(ax: Axes) -> None:
         if curve:
             draw_plane(ax, curve)
@@ -62,7 +68,9 @@ def clusters_page(found: Clusters, curve: Curve | None = None, target: str = "th
         "I(Z;X): the cost of naming a group": found.complexity,
     }
     rows = [(name, f"{value:.4f}") for name, value in measures.items() if not math.isnan(value)]
+    cut = " and ".join({"x": source, "y": target}[side] for side in found.binned)
     blocks: list[Block] = [
+        *[f"Cut {cut} into ranges; {keep} keeps each value."] * bool(cut),
         *[f"Left out {counted(found.dropped, 'row')} with no target."] * bool(found.dropped),
         Grid("", ("group", "share", "members"), groups, text_columns=3),
         Grid("", ("information", found.unit), rows),

@@ -7,7 +7,6 @@ from fewbits.views.pages import Page, describe
 
 @describe.register
 def _page(found: Grouping) -> Page:
-    page = clusters_page(found, found.curve, found.target)
-    notes = [f"Cut {name} into ranges; --bins 0 keeps each value." for name in found.binned]
+    page = clusters_page(found, found.curve, found.input, found.target, keep="--bins 0")
     title = f"Groups of {found.input}, by what they say about {found.target}"
-    return Page(title, [*notes, *page.blocks], page.conclusion)
+    return Page(title, page.blocks, page.conclusion)
