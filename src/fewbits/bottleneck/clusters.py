@@ -2,14 +2,14 @@
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fewbits.bottleneck.joint import Cells, Joint, as_joint, entropy, information
-from fewbits.bottleneck.sequential import refine
+from fewbits.bottleneck.sequential import Partition, refine
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import draw_seed, generator
@@ -100,20 +100,17 @@ def bottleneck_clusters(
         k = _choose(score, max(1, min(inputs, MAX_CHOSEN, MAX_CELLS // cells.width)), progress)
     start = functools.partial(_restart, cells, k)
     runs = ordered_map(start, stream.spawn(restarts), executor=executor, progress=progress)
-    labels, _ = refine(cells, max(runs, key=lambda run: run.nats).labels, k, stream)
+    labels = refine(cells, _best(runs), k, stream).labels
     heldout, error = score(k) if score else (math.nan, math.nan)
     return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)
 
 
-class _Run(NamedTuple):
-    nats: float
-    labels: Array
+def _restart(cells: Cells, k: int, rng: np.random.Generator) -> Partition:
+    return refine(cells, rng.permutation(cells.height) % k, k, rng, unsettled=_UNSETTLED)
 
 
-def _restart(cells: Cells, k: int, rng: np.random.Generator) -> _Run:
-    start = rng.permutation(cells.height) % k
-    labels, grouped = refine(cells, start, k, rng, unsettled=_UNSETTLED)
-    return _Run(information(grouped), labels)
+def _best(runs: Iterable[Partition]) -> Array:
+    return max(runs, key=lambda run: run.objective).labels
 
 
 def _choose(
@@ -151,9 +148,9 @@ def _deal(counts: Array, folds: int, seed: int) -> Iterator[tuple[Array, np.rand
         rng.integers(folds, size=len(counts), dtype=np.uint8),
     )
     for fold in range(folds):
-        dealt = (fold_of == fold).astype(np.int64)
-        dealt[several] = rng.binomial(left, 1 / (folds - fold))
-        left -= dealt[several]
+        dealt = (fold_of == fold).astype(float)
+        dealt[several] = taken = rng.binomial(left, 1 / (folds - fold))
+        left -= taken
         yield dealt, rng.spawn(1)[0]
 
 
@@ -163,11 +160,10 @@ def _score_fold(cells: Cells, k: int, tries: int, fold: tuple[Array, np.random.G
     left = cells.counts - held
     filled = np.flatnonzero(left > 0)
     starts = np.searchsorted(filled, cells.starts)
-    training = Cells(starts, cells.columns[filled], left[filled], cells.width)
+    training = Cells(starts, cells.columns.take(filled), left.take(filled), cells.width)
     if k == 1 or not len(filled):
         return np.zeros(2)
-    runs = (_restart(training, k, rng) for _ in range(tries))
-    labels = max(runs, key=lambda run: run.nats).labels
+    labels = _best(_restart(training, k, rng) for _ in range(tries))
     grouped = training.grouped(labels, k)
     # Half a count a target, as in the KT code. In a group they are spread as the marginal is.
     prior = cells.width / 2

@@ -5,7 +5,7 @@ With f(n) = n·ln n, the objective I(Z;Y) − β·H(Z) is, up to constants, Σ f
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fewbits.bottleneck.joint import Cells, plogp
 from fewbits.bottleneck.vector_math import LANES, TINY, log, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
-from fewbits.core.simd import load, prefetch, store
+from fewbits.core.simd import load, prefetch, spread, store
 from fewbits.core.types import Array
 
 # `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n + 1). Most cells of a
@@ -32,6 +32,13 @@ _NEAR = 50_000
 _TERMS = plogp(np.arange(-1, 8192.0).clip(0))
 
 
+class Partition(NamedTuple):
+    """Each row's group, and the objective, up to the table's own constants."""
+
+    labels: Array
+    objective: float
+
+
 def refine(
     cells: Cells,
     labels: Array,
@@ -40,23 +47,25 @@ def refine(
     *,
     beta: float = 0.0,
     unsettled: float = 0.0,
-) -> tuple[Array, Array]:
-    """Better `labels`, and their groups' table. The last sweep moves the share `unsettled`."""
+) -> Partition:
+    """Better `labels`, swept until at most the share `unsettled` of the rows move."""
     labels = labels.astype(np.int64)
     tallies = _aligned_zeros((cells.width + 1, 4, padded(groups)))
     rows = (cells.starts, cells.columns, cells.counts)
     totals = _tally(*rows, labels, tallies, groups)
     rows_a_call = 1 + len(labels) * _WORK // (len(cells.counts) * padded(groups))
     least_gain = _ROUNDING * totals.sum()
+    shuffled = rng.permutation(len(labels))
     for _ in range(_MAX_SWEEPS):
-        moves, shuffled = 0, rng.permutation(len(labels))
+        moves = 0
         for first in range(0, len(labels), rows_a_call):
             order = shuffled[first : first + rows_a_call]
             moves += _sweep(*rows, totals, order, labels, tallies, groups, beta, least_gain)
             checkpoint()
         if moves <= unsettled * len(labels):
             break
-    return labels, tallies[:-1, _COUNT, :groups].T.clip(0)
+    terms = tallies[:, _TERM]
+    return Partition(labels, float(terms[:-1].sum() - (1 - beta) * terms[-1].sum()))
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Array:
@@ -92,11 +101,11 @@ def _tally(
     """Fill `tallies`, and return each row's total."""
     totals = np.empty(len(labels))
     for row in range(len(labels)):
-        whole = 0.0
-        for cell in range(starts[row], starts[row + 1]):
-            tallies[columns[cell], _COUNT, labels[row]] += counts[cell]
+        whole, group = 0.0, np.uintp(labels[row])
+        for cell in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
+            tallies[np.uintp(columns[cell]), _COUNT, group] += counts[cell]
             whole += counts[cell]
-        tallies[-1, _COUNT, labels[row]] += whole
+        tallies[-1, _COUNT, group] += whole
         totals[row] = whole
     for y in range(len(tallies)):
         for z in range(groups):
@@ -130,7 +139,7 @@ def _sweep(
     least_gain: float,
 ) -> int:
     margin, width = len(tallies) - 1, tallies.shape[2]
-    gains, signs = np.empty(width), np.empty(width)
+    gains, signs, others = np.empty(width), np.empty(width), np.empty(margin + 1, np.uintp)
     for z in range(width):
         signs[z] = 1.0
     moves, far = 0, tallies.size > _NEAR
@@ -141,33 +150,38 @@ def _sweep(
             prefetch(counts, cell)
         # The row's own group is scored by taking it out, so a row that stays writes nothing.
         home, last = labels[row], starts[row + 1] - 1
-        signs[home], leaving = -1.0, 0.0
+        signs[home], leaving, found = -1.0, 0.0, np.uintp(0)
+        span = range(np.uintp(starts[row]), np.uintp(last + 1))
+        # Whether a cell is 1 cannot be foreseen, so nothing branches on it.
+        for cell in span:
+            leaving += tallies[np.uintp(columns[cell]), _SWITCH, np.uintp(home)] * (
+                counts[cell] == 1
+            )
+            others[found] = cell
+            found += np.uintp(counts[cell] != 1)
         for z in range(0, width, LANES):
-            sign = load(signs, z, LANES)
-            gain = _growth(tallies, margin, z, sign * totals[row]) * (beta - 1)
-            for cell in range(np.uintp(starts[row]), np.uintp(last + 1)):
-                y = columns[cell]
-                if counts[cell] != 1:
-                    gain = gain + _growth(tallies, y, z, sign * counts[cell])
-                    continue
-                gain = gain + load(tallies, _place(tallies, y, _ONE_MORE, z), LANES)
-                if z == 0:
-                    leaving += tallies[np.uintp(y), _SWITCH, np.uintp(home)]
-            store(gains, z, gain)
+            sign, gain = load(signs, z, LANES), spread(0.0, np.float64, LANES)
+            for cell in span:
+                one_more = load(tallies, _place(tallies, columns[cell], _ONE_MORE, z), LANES)
+                gain = gain + one_more * np.float64(counts[cell] == 1)
+            for cell in others[:found]:
+                gain = gain + _growth(tallies, columns[cell], z, sign * counts[cell])
+            store(gains, z, gain + _growth(tallies, margin, z, sign * totals[row]) * (beta - 1))
         signs[home], gains[home] = 1.0, least_gain - gains[home] - leaving
         best = home
         for z in range(groups):
             if gains[z] > gains[best]:
                 best = z
         if best != home:
-            for cell in range(starts[row], last + 1):
+            for cell in span:
                 if far:
-                    coming = columns[min(cell + _CELLS_AHEAD, last)]
+                    coming = columns[min(np.int64(cell) + _CELLS_AHEAD, last)]
                     for plane in (_COUNT, _TERM, _SWITCH):
                         prefetch(tallies, _place(tallies, coming, plane, home))
                         prefetch(tallies, _place(tallies, coming, plane, best))
-                _add(tallies, columns[cell], home, -counts[cell])
-                _add(tallies, columns[cell], best, counts[cell])
+                y, count = columns[cell], counts[cell]
+                _add(tallies, y, home, -count)
+                _add(tallies, y, best, count)
             _add(tallies, margin, home, -totals[row])
             _add(tallies, margin, best, totals[row])
             labels[row] = best

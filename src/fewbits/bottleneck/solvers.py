@@ -98,7 +98,7 @@ class Deterministic:
                 yield from (hard_solution(self.cells, found(beta)) for beta in prices)
 
     def _refine(self, start: Array, beta: float) -> Array:
-        return refine(self.cells, start, int(start.max()) + 1, self.rng, beta=beta)[0]
+        return refine(self.cells, start, int(start.max()) + 1, self.rng, beta=beta).labels
 
 
 def _nested(joint: Array) -> Iterator[tuple[Array, float, float]]:
