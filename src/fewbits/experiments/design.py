@@ -1,12 +1,13 @@
 """What an experiment is given, and what it hands back."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fewbits.core.parallel import Item, Output, ordered_map
 from fewbits.core.result import Result, frozen
-from fewbits.core.types import Progress
+from fewbits.core.types import Array, Progress
 from fewbits.core.verdicts import Comparison
 from fewbits.views.pages import Block
 
@@ -23,9 +24,14 @@ class Setting(NamedTuple):
         """One seed a run. Different values of `seed` share none."""
         return range(self.seed * full, self.seed * full + (quick if self.quick else full))
 
+    @property
+    def work(self) -> dict[str, Any]:
+        """The `executor=` and `progress=` to pass on."""
+        return {"executor": self.executor, "progress": self.progress}
+
     def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
         """Run `function` on each item, with this setting's executor and progress."""
-        return list(ordered_map(function, items, executor=self.executor, progress=self.progress))
+        return list(ordered_map(function, items, **self.work))
 
 
 @frozen
@@ -42,3 +48,11 @@ class Findings(NamedTuple):
 
     checks: Sequence[Check]
     blocks: Sequence[Block] = ()
+
+
+def kendall_tau(first: Array, second: Array) -> float:
+    """How far two rankings agree, corrected for ties. A ranking that is all ties gives 0."""
+    from scipy.stats import kendalltau
+
+    tau = float(kendalltau(first, second).statistic)
+    return 0.0 if math.isnan(tau) else tau

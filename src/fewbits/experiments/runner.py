@@ -1,38 +1,21 @@
 """Finds experiments, runs them, and computes their verdicts."""
 
 import importlib
-import math
 import pkgutil
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from types import ModuleType
+from typing import Any
 
-from fewbits.core.errors import MissingExtraError, one_of, whole_number
-from fewbits.core.result import Result, frozen
-from fewbits.core.types import Progress
+from fewbits.core.errors import MissingExtraError, one_of
+from fewbits.core.randomness import draw_seed
+from fewbits.core.types import Progress, Rng
 from fewbits.core.verdicts import Verdict
 from fewbits.experiments import claims
 from fewbits.experiments.design import Check, Setting
-from fewbits.views.pages import Block, Grid, Heading, Page, describe
+from fewbits.experiments.outcomes import Outcome, Outcomes
 
-
-@frozen
-class Outcome(Result):
-    """An experiment's claim, its checks and the verdict, or else why it was `skipped`."""
-
-    name: str
-    claim: str
-    verdict: Verdict | None
-    checks: tuple[Check, ...]
-    skipped: str | None = None
-    _blocks: Sequence[Block] = ()
-
-
-@frozen
-class Outcomes(Result):
-    """Several experiments."""
-
-    experiments: tuple[Outcome, ...]
+_SEEDS = 2**32
 
 
 def names() -> list[str]:
@@ -48,24 +31,28 @@ def claim_of(name: str) -> str:
 def run_experiment(
     name: str,
     *,
-    seed: int = 0,
+    rng: Rng = 0,
     quick: bool = False,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
     """Test the claim called `name` over many seeds, or over a few small runs if `quick`."""
-    setting = Setting(whole_number("seed", seed), quick, executor, progress)
-    checks, blocks = _module(name).run(setting)
+    # Runs take their seeds from multiples of this one, which must fit 64 bits.
+    seed = rng if isinstance(rng, int) and 0 <= rng < _SEEDS else draw_seed(rng) % _SEEDS
+    checks, blocks = _module(name).run(Setting(seed, quick, executor, progress))
     method = [" ".join(part.split()) for part in str(_module(name).__doc__).split("\n\n")[1:]]
     return Outcome(name, claim_of(name), overall(checks), tuple(checks), None, [*method, *blocks])
 
 
-def run_or_skip(name: str, setting: Setting) -> Outcome:
-    """Run an experiment, or record that its extra is missing."""
-    try:
-        return run_experiment(name, **setting._asdict())
-    except MissingExtraError as error:
-        return Outcome(name, claim_of(name), None, (), skipped=str(error))
+def run_all(**options: Any) -> Outcomes:
+    """Run every experiment with these options. One whose extra is missing says so."""
+    outcomes = []
+    for name in names():
+        try:
+            outcomes.append(run_experiment(name, **options))
+        except MissingExtraError as error:
+            outcomes.append(Outcome(name, claim_of(name), None, (), skipped=str(error)))
+    return Outcomes(tuple(outcomes))
 
 
 def overall(checks: Sequence[Check]) -> Verdict:
@@ -81,40 +68,3 @@ def overall(checks: Sequence[Check]) -> Verdict:
 def _module(name: str) -> ModuleType:
     one_of("the experiment", name, names())
     return importlib.import_module(f"{claims.__name__}.{name.replace('-', '_')}")
-
-
-def _check_row(check: Check) -> list[str]:
-    found = check.comparison
-    above, below = found.claimed
-    if math.isinf(above) or math.isinf(below):
-        claimed = f"> {above:.4g}" if math.isinf(below) else f"< {below + 0:.4g}"
-    else:
-        claimed = f"{above:.4g} to {below:.4g}"
-    return [
-        "Control: " * check.control + check.statement,
-        claimed,
-        f"{found.mean:.4g}",
-        "{:.4g} to {:.4g}".format(*found.interval),
-        f"{found.runs:,}",
-        found.verdict,
-    ]
-
-
-@describe.register
-def _outcome_page(outcome: Outcome) -> Page:
-    if outcome.skipped:
-        return Page(outcome.name, [f"Claim: {outcome.claim}"], f"Not run: {outcome.skipped}")
-    header = ("check", "claimed", "mean", "95% interval", "runs", "verdict")
-    checks = Grid("", header, [_check_row(check) for check in outcome.checks])
-    blocks = [f"Claim: {outcome.claim}", checks, *outcome._blocks]
-    return Page(outcome.name, blocks, str(outcome.verdict))
-
-
-@describe.register
-def _outcomes_page(outcomes: Outcomes) -> Page:
-    rows = [(each.name, each.claim, each.verdict or "not run") for each in outcomes.experiments]
-    blocks: list[Block] = [Grid("", ("experiment", "claim", "verdict"), rows, text_columns=3)]
-    for outcome in outcomes.experiments:
-        page = _outcome_page(outcome)
-        blocks += [Heading(f"{page.title}: {page.conclusion}"), *page.blocks]
-    return Page("Experiments", blocks)

@@ -17,6 +17,6 @@ def eight_sources(random: np.random.Generator, length: int = 800) -> dict[str, A
     }
 
 
-def order_two_chain(random: np.random.Generator, length: int) -> Array:
-    """A chain on four symbols whose rows are drawn from Dirichlet(0.3)."""
-    return sources.markov(length, random.dirichlet(np.full(4, 0.3), (4, 4)), rng=random)
+def order_two_chain(random: np.random.Generator, length: int, concentration: float = 0.3) -> Array:
+    """A chain on four symbols whose rows are drawn from a symmetric Dirichlet."""
+    return sources.markov(length, random.dirichlet(np.full(4, concentration), (4, 4)), rng=random)

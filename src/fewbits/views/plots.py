@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.views.pages import Chart, page_of
 
 # Okabe and Ito's colours, which stay distinct to colour-blind readers. Charts name them "C0", "C1"…
@@ -27,8 +27,9 @@ _STYLE: Any = {
 def plot(result: object, ax: Axes | None = None, *, chart: int = 0) -> Axes:
     """Draw a result's main chart, or another of its report's by number, and return the axes."""
     charts = [block for block in page_of(result).blocks if isinstance(block, Chart)]
-    if not 0 <= chart < len(charts):
-        raise FewbitsError(f"a {type(result).__name__} has {len(charts)} charts: no chart {chart}")
+    if not charts:
+        raise FewbitsError(f"a {type(result).__name__} has no chart; print it, or use report")
+    whole_number("chart", chart, 0, len(charts) - 1)
     with matplotlib.rc_context(_STYLE):
         if ax is None:
             from matplotlib import pyplot

@@ -21,18 +21,16 @@ def command(
 ) -> None:
     """Test a stated claim over many seeds, and compute its verdict."""
     from fewbits.experiments import runner
-    from fewbits.experiments.design import Setting
     from fewbits.views.pages import Grid, Page
 
     if name and run_all:
         raise FewbitsError("give an experiment's name or --all, not both")
     result: object
     with working("Running", workers) as work:
-        setting = Setting(seed, quick, *work)
         if name:
-            result = runner.run_experiment(name, **setting._asdict())
+            result = runner.run_experiment(name, rng=seed, quick=quick, **work._asdict())
         elif run_all:
-            result = runner.Outcomes(tuple(runner.run_or_skip(n, setting) for n in runner.names()))
+            result = runner.run_all(rng=seed, quick=quick, **work._asdict())
         else:
             claims = {each: runner.claim_of(each) for each in runner.names()}
             listing = Grid("", ("experiment", "claim"), list(claims.items()), text_columns=2)

@@ -15,6 +15,7 @@ from fewbits.compression.api import archive_info, compress
 from fewbits.core.types import Array
 from fewbits.core.verdicts import compare, judge
 from fewbits.experiments.design import Check, Findings, Setting
+from fewbits.experiments.worked_sources import order_two_chain
 from fewbits.views.pages import Grid
 
 _LETTERS = np.frombuffer(b"ACGT", np.uint8)
@@ -23,12 +24,7 @@ _NAMES = ("C(X)", "C(Y)", "C(X,Y)", "C(Y|X)", "C(X|Y)", "C(Y|unrelated)", "C(Y|s
 
 
 def _chain(length: int, rng: np.random.Generator) -> Array:
-    thresholds = rng.dirichlet(np.full(4, 2.0), 16).cumsum(axis=1)[:, :3]
-    choices = (rng.random((length, 1, 1)) > thresholds).sum(axis=2).tolist()
-    symbols = [0, 0]
-    for by_context in choices:
-        symbols.append(by_context[4 * symbols[-2] + symbols[-1]])
-    return _LETTERS[symbols[2:]]
+    return _LETTERS.take(order_two_chain(rng, length, concentration=2))
 
 
 def _bits(data: Array, given: Array | None = None) -> int:

@@ -14,13 +14,7 @@ _BEFORE_SWITCH = slice(150, 200)
 
 
 def run(setting: Setting) -> Findings:
-    simulation = simulate(
-        PAIR,
-        seeds=setting.seeds(3000, quick=100),
-        traces=True,
-        executor=setting.executor,
-        progress=setting.progress,
-    )
+    simulation = simulate(PAIR, seeds=setting.seeds(3000, quick=100), traces=True, **setting.work)
     curious, greedy = simulation.results
     checks = [
         Check("λ = 1 recovers more", compare(curious.recoveries, greedy.recoveries)),

@@ -8,7 +8,7 @@ preference c at ρ = 0.99. The control uses the fact that choices depend only on
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -63,11 +63,8 @@ def _findings(mode: str, sweep: Simulation, five: Simulation) -> list[Block]:
 
 
 def run(setting: Setting) -> Findings:
-    play = functools.partial(
-        simulate,
-        seeds=setting.seeds(500, quick=16),
-        executor=setting.executor,
-        progress=setting.progress,
+    play: Callable[..., Simulation] = functools.partial(
+        simulate, seeds=setting.seeds(500, quick=16), **setting.work
     )
     grid, sweeps = {"forgetting": _FORGETTING}, []
     blocks: list[Block] = []

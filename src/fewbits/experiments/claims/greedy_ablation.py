@@ -18,11 +18,7 @@ def run(setting: Setting) -> Findings:
     checks = []
     for belief, (agent, greedy) in _BELIEFS.items():
         simulation = simulate(
-            [greedy, f"{agent}:weight=0", agent],
-            seeds=seeds,
-            traces=True,
-            executor=setting.executor,
-            progress=setting.progress,
+            [greedy, f"{agent}:weight=0", agent], seeds=seeds, traces=True, **setting.work
         )
         plain, ablated, whole = (r.traces.actions for r in simulation.results if r.traces)
         same = judge((ablated != plain).sum(axis=1), below=0.5 / len(seeds))

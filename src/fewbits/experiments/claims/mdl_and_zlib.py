@@ -12,7 +12,7 @@ import numpy as np
 from fewbits.core.types import Array
 from fewbits.core.verdicts import judge
 from fewbits.data.symbols import as_symbols
-from fewbits.experiments.design import Check, Findings, Setting
+from fewbits.experiments.design import Check, Findings, Setting, kendall_tau
 from fewbits.experiments.worked_sources import eight_sources
 from fewbits.sequences.gain import compressed_bits
 from fewbits.sequences.markov import markov_code
@@ -22,7 +22,7 @@ from fewbits.views.pages import Chart
 def run(setting: Setting) -> Findings:
     """Rank the sources both ways for each seed."""
     runs = np.array(setting.map(_lengths, setting.seeds(200)))
-    agreement, chance = ([_tau(each[0], each[row]) for each in runs] for row in (1, 2))
+    agreement, chance = ([kendall_tau(each[0], each[row]) for each in runs] for row in (1, 2))
     checks = [
         Check("τ between the two rankings", judge(agreement, above=0.5)),
         Check("τ with zlib's lengths dealt at random", judge(chance, above=-0.1, below=0.1), True),
@@ -35,11 +35,6 @@ def _lengths(seed: int) -> Array:
     data = [as_symbols(x) for x in eight_sources(random).values()]
     zlib = [compressed_bits(each) for each in data]
     return np.array([[markov_code(each).bits for each in data], zlib, random.permutation(zlib)])
-
-
-def _tau(first: Array, second: Array) -> float:
-    one, other = (np.sign(np.subtract.outer(each, each)).ravel() for each in (first, second))
-    return float(one @ other / np.sqrt((one @ one) * (other @ other)))
 
 
 def _draw(means: Array, ax: Any) -> None:

@@ -17,7 +17,7 @@ from fewbits.bottleneck.generalisation import conjectured_gap, generalisation_cu
 from fewbits.core.errors import require
 from fewbits.core.types import Array
 from fewbits.core.verdicts import judge
-from fewbits.experiments.design import Check, Findings, Setting
+from fewbits.experiments.design import Check, Findings, Setting, kendall_tau
 from fewbits.views.bottleneck.generalisation import draw_gaps
 from fewbits.views.pages import Chart, Grid
 
@@ -44,22 +44,18 @@ def _run(x: Array, y: Array, epochs: int, seed: int) -> Array:
     return np.array(rows)
 
 
-def _concordance(rates: Array, gaps: Array) -> list[float]:
-    """Kendall's τ within each run."""
-    first, second = np.triu_indices(len(_BETAS), 1)
-    agreement = np.sign((rates[first] - rates[second]) * (gaps[first] - gaps[second]))
-    return list(agreement.mean(0))
-
-
 def run(setting: Setting) -> Findings:
     x, y = require("sklearn.datasets", "experiments").load_digits(return_X_y=True)
     task = functools.partial(_run, x, y, 15 if setting.quick else 100)
     seeds = setting.seeds(10, 2)
     runs = np.array(setting.map(task, seeds))
     rates, error_gaps, loss_gaps, _ = runs.T
+    error_taus, loss_taus = (
+        list(map(kendall_tau, rates.T, gaps.T)) for gaps in (error_gaps, loss_gaps)
+    )
     checks = [
-        Check("Kendall's τ of rate and error gap", judge(_concordance(rates, error_gaps), above=0)),
-        Check("Kendall's τ of rate and loss gap", judge(_concordance(rates, loss_gaps), above=0)),
+        Check("Kendall's τ of rate and error gap", judge(error_taus, above=0)),
+        Check("Kendall's τ of rate and loss gap", judge(loss_taus, above=0)),
         Check(
             "the rate at the lowest β over that at the highest",
             judge(rates[0] / rates[-1], above=2),

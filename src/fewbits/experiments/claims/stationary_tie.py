@@ -18,11 +18,7 @@ _RANDOM_REGRET = 120.0
 
 def run(setting: Setting) -> Findings:
     simulation = simulate(
-        _AGENTS,
-        "stationary",
-        seeds=setting.seeds(5000, quick=300),
-        executor=setting.executor,
-        progress=setting.progress,
+        _AGENTS, "stationary", seeds=setting.seeds(5000, quick=300), **setting.work
     )
     curious, greedy = simulation.results
     alike = compare(curious.regrets, greedy.regrets, claim="equal", margin=_MARGIN)
