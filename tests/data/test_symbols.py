@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import fewbits
@@ -102,3 +103,15 @@ def test_a_categorical_of_fractions_is_labels():
     doses = pd.Categorical([0.5, 1.5, None, 0.5])
     for given in (doses, pd.Series(doses)):
         assert as_symbols(given).to_lists() == [[0.5, 1.5, None, 0.5]]
+
+
+@pytest.mark.parametrize("gap", [None, "c"])
+def test_long_columns_of_strings_number_as_lists_do(gap):
+    labels = [gap, "b", "é", "b", "a"] * 200
+    columns = [pd.Series(labels, dtype=kind) for kind in (object, "string", "category")]
+    columns += [pl.Series(labels, dtype=kind) for kind in (pl.String, pl.Categorical)]
+    for column in [*columns, pa.chunked_array([labels[:3], [], labels[3:]])]:
+        found = as_symbols(column)
+        assert found.to_lists() == [labels] and found.alphabet == as_symbols(labels).alphabet
+    assert as_symbols(pd.Series([1, "a", 2**70] * 200)).alphabet == (1, "a", 2**70)
+    assert as_symbols(pd.Series([2**70, 1] * 300)).alphabet == (2**70, 1)

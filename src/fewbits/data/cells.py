@@ -1,6 +1,8 @@
 """From a column of text to a typed column."""
 
 import collections
+import itertools
+import re
 import unicodedata
 from typing import cast
 
@@ -19,6 +21,7 @@ _MOST_CLASSES = 50
 # More kinds of text than this among numbers are codes, not slips.
 _MOST_SLIPS = 3
 _SAMPLE = 200
+_NO_DIGITS = re.compile(r"\D+")
 
 
 def typed_column(cells: Texts, dialect: Dialect) -> Column:
@@ -27,7 +30,7 @@ def typed_column(cells: Texts, dialect: Dialect) -> Column:
         return column
     numbered = _tidied(cells)
     texts = cast(tuple[str, ...], numbered.labels)
-    if texts and {text.lower() for text in texts} <= {"true", "false"}:
+    if texts and all(text.lower() in ("true", "false") for text in texts):
         return label_column(relabel(numbered, [text.lower() == "true" for text in texts]))
     if (column := _numbers(numbered, dialect.decimal)) is not None:
         return column
@@ -38,9 +41,11 @@ def typed_column(cells: Texts, dialect: Dialect) -> Column:
 
 def _tidied(cells: Texts) -> Numbered:
     numbered = number_texts(cells)
-    texts = (
-        unicodedata.normalize("NFC", str(text).strip().strip("\0")) for text in numbered.labels
-    )
+    texts = list(map(str.strip, cast(tuple[str, ...], numbered.labels)))
+    if not (joined := "".join(texts)).isascii() or "\0" in joined:
+        texts = [unicodedata.normalize("NFC", text.strip("\0")) for text in texts]
+    if tuple(texts) == numbered.labels and MISSING.isdisjoint(texts):
+        return numbered
     return relabel(numbered, [None if text in MISSING else text for text in texts])
 
 
@@ -49,7 +54,8 @@ def _numbers(numbered: Numbered, decimal: str | None) -> Column | None:
     if all(map(str.isdecimal, texts)):
         values = np.array(texts, float)
         # "01" beside "1", or a 20-digit ID, is a name.
-        named = len(np.unique(values)) < len(values) or values.max(initial=0) >= EXACT_INTEGERS
+        spellings = {unicodedata.normalize("NFKC", text) for text in texts}
+        named = len(np.unique(values)) < len(spellings) or values.max(initial=0) >= EXACT_INTEGERS
         return None if named else Column("number", spread(numbered, values))
     sample = texts[:_SAMPLE]
     marks = sorted(
@@ -91,9 +97,9 @@ def _merge_spellings(numbered: Numbered) -> Numbered:
     """Make "Rest", "rest", "REST" and "rest." one label. Codes, as "Aa" or "Cm7", stay apart."""
     texts = cast(tuple[str, ...], numbered.labels)
     spellings = collections.defaultdict(list)
-    for code, text in enumerate(texts):
-        word = unicodedata.normalize("NFKC", text).removesuffix(".")
-        plain = len(word) > 2 and not any(map(str.isdigit, word))
+    for code in itertools.compress(itertools.count(), map(_NO_DIGITS.fullmatch, texts)):
+        word = unicodedata.normalize("NFKC", texts[code]).removesuffix(".")
+        plain = len(word) > 2 and _NO_DIGITS.fullmatch(word)
         if plain and word in (word.lower(), word.upper(), word.capitalize(), word.title()):
             spellings[word.casefold()].append(code)
     alike = [codes for codes in spellings.values() if len(codes) > 1]

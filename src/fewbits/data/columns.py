@@ -15,12 +15,15 @@ from fewbits.data.tables import Column, Table
 
 # Beyond this, float64 would merge neighbouring integers.
 EXACT_INTEGERS = 2**53
+_FEWEST_STRINGS = 500
 
 
 def as_column(values: Any) -> Column:
     """Type one variable: numbers and dates are ordered, and all else is labels."""
     if isinstance(values, Column):
         return values
+    if numbered := number_strings(values):
+        return label_column(numbered)
     cells, categorical = flat(values), is_categorical(values)
     if isinstance(cells, np.ndarray):
         if cells.ndim != 1:
@@ -31,6 +34,17 @@ def as_column(values: Any) -> Column:
             return _numbers(cells)
     numbered = number(cells)
     return label_column(numbered) if categorical else _by_labels(numbered)
+
+
+def number_strings(values: Any) -> Numbered | None:
+    """Number a dataframe's long column of strings where it lies, with no Python object a row."""
+    streams = hasattr(values, "__arrow_c_stream__") and hasattr(values, "__len__")
+    if not streams or len(values) < _FEWEST_STRINGS:
+        return None
+    from fewbits.data.texts import number_texts, texts_of
+
+    texts = texts_of(values)
+    return None if texts is None else number_texts(texts)
 
 
 def is_categorical(values: Any) -> bool:

@@ -1,6 +1,8 @@
 """Numbering labels by first appearance, which makes every result blind to how they are spelled."""
 
+import collections
 import contextlib
+import itertools
 from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
@@ -10,6 +12,8 @@ from fewbits.core.errors import FewbitsError
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 
+# Labels of these types are never gaps or fractions.
+PLAIN_LABELS = {int, str, bool}
 _SMALL_TABLE = 1 << 16
 
 
@@ -109,13 +113,15 @@ def _number_objects(values: list[Any]) -> Numbered:
     if values and type(values[0]) is int:
         with contextlib.suppress(TypeError, ValueError):
             return _number_integers(np.frombuffer(bytearray(values), np.uint8))
+    index: dict[Hashable, int] = collections.defaultdict(itertools.count().__next__)
     try:
-        index = {label: code for code, label in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
     except TypeError as error:
         raise FewbitsError(f"labels must be hashable, and sequences not nested: {error}") from None
-    codes = np.fromiter(map(index.__getitem__, values), code_type(len(index)), len(values))
-    labels = [label.item() if isinstance(label, np.generic) else label for label in index]
-    return relabel(Numbered(codes, ()), labels)
+    numbered = Numbered(codes.astype(code_type(len(index)), copy=False), tuple(index))
+    if set(map(type, index)) <= PLAIN_LABELS:
+        return numbered
+    return relabel(numbered, (x.item() if isinstance(x, np.generic) else x for x in index))
 
 
 def _number_floats(values: Array) -> Numbered:

@@ -10,7 +10,7 @@ from fewbits.core.types import Array
 from fewbits.data.columns import EXACT_INTEGERS
 from fewbits.data.spelling import MISSING
 from fewbits.data.tables import Column
-from fewbits.data.texts import Texts, to_arrow, to_numpy
+from fewbits.data.texts import Texts, to_arrow, to_mask, to_numpy
 
 _NUMBER = pa.float64()
 _DATES = (pa.timestamp("us"), pa.timestamp("us", "UTC"))
@@ -43,8 +43,7 @@ def _parsed(cells: Texts, kind: pa.DataType) -> Array | None:
     values = np.full(len(cells), np.nan)
     with contextlib.suppress(ValueError):
         if compute.any(present).as_py():
-            where = to_numpy(present.cast(pa.uint8())).view(bool)
-            values[where] = _cast(cells.filter(present), kind)
+            values[to_mask(present)] = _cast(cells.filter(present), kind)
         return values
     return None
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewbits.core.errors import FewbitsError, whole_number
+from fewbits.core.errors import FewbitsError, real_number, whole_number
 from fewbits.core.jit import kernel
 from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Rng
@@ -59,9 +59,8 @@ def periodic(n: int, pattern: int | ArrayLike = 2) -> Array:
 
 def sticky(n: int, stay: float = 0.7, size: int = 4, *, rng: Rng = None) -> Array:
     """Keep the last symbol with probability `stay`, or else redraw uniformly from `size`."""
-    return markov(
-        n, stay * np.eye(whole_number("size", size, 1, 4096)) + (1 - stay) / size, rng=rng
-    )
+    stay, size = real_number("stay", stay, 0, 1), whole_number("size", size, 1, 4096)
+    return markov(n, stay * np.eye(size) + (1 - stay) / size, rng=rng)
 
 
 def markov(n: int, transitions: ArrayLike, *, rng: Rng = None) -> Array:
@@ -94,10 +93,8 @@ def random_random_xor(n: int, *, rng: Rng = None) -> Array:
 
 def logistic_map(n: int, r: float = 4.0, *, cut: float | None = 0.5, rng: Rng = None) -> Array:
     """The orbit of x → r·x·(1 − x) as 1 above `cut` and 0 below, or with `cut=None` as it is."""
-    if not 0 <= r <= 4:
-        raise FewbitsError(f"r must lie from 0 to 4, not {r!r}")
     orbit = generator(rng).uniform(0.01, 0.99, _SETTLING_STEPS + whole_number("n", n))
-    _iterate(float(r), orbit)
+    _iterate(real_number("r", r, 0, 4), orbit)
     settled = orbit[_SETTLING_STEPS:]
     return settled if cut is None else (settled > cut).astype(np.int32)
 

@@ -32,6 +32,8 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN_NUMBER = re.compile(r"-?\d{1,99}([.,]\d{1,99})?")
+_NUMERAL = re.compile(r"(?i)\d|inf")
 _DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
 _CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
 _DAYS = [
@@ -71,6 +73,10 @@ def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
 
 def looks_measured(text: str) -> bool:
     """Whether a cell reads as a number or a date."""
+    if _PLAIN_NUMBER.fullmatch(text):
+        return True
+    if not _NUMERAL.search(text):
+        return False
     return bool(parse_number(text, ".") or parse_number(text, ",") or _starts_as_date(text))
 
 
@@ -80,12 +86,14 @@ def _starts_as_date(text: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some cells can be read with it alone and none with the other alone."""
-    marks = set()
-    for cell in cells:
-        fits = [mark for mark in ".," if parse_number(cell, mark)]
-        if len(fits) == 1:
-            marks.add(fits[0])
-    return marks.pop() if len(marks) == 1 else None
+    distinct = set(cells)
+
+    def needed(mark: str, other: str) -> bool:
+        marked = (cell for cell in distinct if mark in cell or cell.count(other) > 1)
+        return any(parse_number(cell, mark) and not parse_number(cell, other) for cell in marked)
+
+    point, comma = needed(".", ","), needed(",", ".")
+    return None if point == comma else "." if point else ","
 
 
 def is_date(text: str) -> bool:

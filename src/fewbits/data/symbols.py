@@ -14,14 +14,13 @@ from fewbits.core.errors import FewbitsError
 from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.data.bytes_in import names_a_file
-from fewbits.data.columns import is_categorical
-from fewbits.data.labels import Numbered, code_type, flat, is_gap, number, relabel
+from fewbits.data.columns import is_categorical, number_strings
+from fewbits.data.labels import PLAIN_LABELS, Numbered, code_type, flat, is_gap, number, relabel
 from fewbits.data.tables import Column
 
 MAX_SYMBOLS = 2**31 - 1
 
 _SLICE = 1 << 22
-_PLAIN_LABELS = {int, str, bool}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -107,9 +106,12 @@ def as_symbols(x: Any, *, alphabet: Iterable[Hashable] | None = None) -> Symbols
     if not isinstance(x, Symbols):
         if names_a_file(x):
             raise FewbitsError(f"{str(x)!r} looks like a file's name; read it with read_symbols")
-        values, lengths = concatenate(x)
-        numbered = number(values)
-        plain = set(map(type, numbered.labels)) <= _PLAIN_LABELS
+        if numbered := number_strings(x):
+            lengths = np.array([len(x)])
+        else:
+            values, lengths = concatenate(x)
+            numbered = number(values)
+        plain = set(map(type, numbered.labels)) <= PLAIN_LABELS
         if not plain and alphabet is None and not is_categorical(x):
             numbered = discrete(numbered)
         x = assemble(numbered, lengths)
