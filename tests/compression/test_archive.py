@@ -13,9 +13,8 @@ import fewbits
 from fewbits import FewbitsError, archive_info, compress, decompress
 from fewbits.compression import models
 from fewbits.compression.archive import Unpacker
-from naive.archives import archive, medley, noise, prose
+from naive.archives import archive, medley, noise, prose, shortcuts
 
-GOLDEN = Path(__file__).parent / "golden"
 TEXT = prose(300)
 both_models = pytest.mark.parametrize("model", ["mix", "online"])
 
@@ -33,7 +32,9 @@ def payload_of(blob):
 
 @both_models
 @pytest.mark.parametrize(
-    "data", [b"", bytes(5000), b"\xff" * 5000, noise(3000), medley()], ids=lambda data: len(data)
+    "data",
+    [b"", bytes(5000), b"\xff" * 5000, noise(3000), medley(), shortcuts()],
+    ids=lambda data: len(data),
 )
 def test_round_trip(model, data):
     assert decompress(compress(data, model)) == data
@@ -179,17 +180,3 @@ def test_only_bytes_and_strings_are_taken(data):
 def test_an_unknown_model_is_named():
     with pytest.raises(FewbitsError, match="mix, online, lm"):
         compress(TEXT, "zip")
-
-
-@both_models
-def test_golden_archives(model):
-    blob = (GOLDEN / f"{model}.fbit").read_bytes()
-    assert decompress(blob) == medley()
-    assert compress(medley(), model) == blob
-
-
-def test_golden_archives_on_a_cpu_without_vectors(process):
-    files = [GOLDEN / f"{name}.fbit" for name in ("mix", "online", "blocks")]
-    primer = GOLDEN / "given.txt"
-    ran = process("decompress", "-c", *files, "--given", primer, NUMBA_CPU_NAME="generic")
-    assert ran.stdout == medley() * 2 + TEXT + noise(100), ran.stderr

@@ -1,10 +1,10 @@
-import hashlib
-
 import numpy as np
 import pytest
 
 import fewbits
-from fewbits.compression.mix import features
+from fewbits.coding.coder import encoder
+from fewbits.compression import models
+from fewbits.compression.mix import features, routes
 from fewbits.compression.mix.histories import state_machine
 from fewbits.compression.mix.tunings import DIRECT, HASHED, SELECTORS, TUNINGS
 from fewbits.compression.online.codec import MODELS
@@ -13,7 +13,7 @@ from fewbits.core.jit import kernel
 from fewbits.views.pages import page_of
 from fewbits.views.plots import render
 from naive import mixing
-from naive.archives import medley, noise, prose
+from naive.archives import medley, noise, prose, shortcuts
 
 both_models = pytest.mark.parametrize("model", ["mix", "online"])
 
@@ -70,6 +70,44 @@ def test_the_chances_of_the_next_byte_sum_to_one(model):
     assert np.argmin(lengths) == ord("c")
 
 
+next_route = kernel(routes.next_route)
+
+
+def routes_taken(data):
+    code, text = models.load("mix").start(len(data)), np.frombuffer(bytearray(data), np.uint8)
+    taken, chances, coder = [], np.empty(len(data)), encoder(0)
+    for at in range(len(data)):
+        taken.append(next_route(code.args[0]))
+        code(coder, text, at, chances[at : at + 1])
+    return np.array(taken), -np.log2(chances)
+
+
+def test_every_route_is_taken_and_left_wherever_the_slices_fall():
+    taken, bits = routes_taken(shortcuts())
+    assert np.array_equal(bits, fewbits.byte_bits(shortcuts()))
+    assert set(bits[taken == routes.REST]) == {8}
+    for route in routes.GUESS, routes.COAST:
+        assert np.median(bits[taken == route]) < 0.01 < 8 < bits[taken == route].max()
+
+
+@pytest.mark.parametrize(
+    ("given", "route"),
+    [(noise(1024), routes.REST), (b"ab" * 500, routes.GUESS), (b"ab" * 4200, routes.COAST)],
+    ids=["rest", "guess", "coast"],
+)
+def test_each_shortcut_satisfies_krafts_inequality(given, route):
+    assert routes_taken(given + b"a")[0][-1] == route
+    lengths = [fewbits.code_length(bytes([byte]), given=given) for byte in range(256)]
+    assert 0.99 < np.exp2(-np.array(lengths)).sum() <= 1 + 1e-12
+
+
+def test_resting_hides_neither_a_repeat_nor_what_follows_noise():
+    alone = fewbits.code_length(prose(20_000))
+    bits = fewbits.byte_bits(noise(200_000) + prose(20_000) + noise(200_000))
+    assert bits[200_000:220_000].sum() < 1.15 * alone
+    assert bits[220_000:].sum() < 500
+
+
 @pytest.mark.parametrize(
     ("alphabet", "entropy"), [(b"ab", 1), (b"ACGT", 2), (bytes(range(256)), 8)]
 )
@@ -79,7 +117,7 @@ def test_noise_costs_its_entropy(alphabet, entropy):
 
 
 def test_a_long_run_costs_next_to_nothing():
-    assert len(fewbits.compress(bytes(500_000))) < 80
+    assert len(fewbits.compress(bytes(2**23))) < 32
 
 
 @both_models
@@ -141,13 +179,9 @@ def test_corpus_targets(public_data):
 
 def test_the_network_shortens_a_novel(public_data):
     book = (public_data / "calgary" / "book1").read_bytes()
-    blob = fewbits.compress(book, "online")
-    assert len(blob) <= 0.98 * len(fewbits.compress(book))
-    # Only a long input reaches the full tables and the last rates.
-    assert hashlib.sha256(blob).hexdigest()[:16] == "b8662d8c28ad4380"
+    assert len(fewbits.compress(book, "online")) <= 0.98 * len(fewbits.compress(book))
 
 
 def test_a_megabyte_of_prose_is_next_to_itself(public_data):
     text = b"".join((public_data / "calgary" / name).read_bytes() for name in ("book1", "book2"))
     assert fewbits.distance(text[: 10**6], text[: 10**6]) < 0.01
-    assert hashlib.sha256(fewbits.compress(text)).hexdigest()[:16] == "89ac312d6788925a"

@@ -40,6 +40,13 @@ def prose(count, seed=0, letters="etaoinshrdlucmfw"):
     return text.encode()[:count]
 
 
+def shortcuts():
+    """Data on which the model rests, trusts guesses and coasts, and is then proved wrong."""
+    labels = [b"Married-civ-spouse", b"Never-married", b"Divorced", b"Never-mind"]
+    rows = b"".join(labels[(byte > 2) * byte % 3 - (byte < 3)] + b",\n" for byte in noise(1500))
+    return noise(3000, 1) + rows + bytes(9000) + b"!" + noise(3000, 1)[2000:] + rows
+
+
 def medley():
     """Data for each of the mixer's profiles, with a repeat and records of a fixed length."""
     bases = bytes(b"ACGT"[byte % 4] for byte in noise(1200))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, floats, rounded
 from fewbits.core.jit import step
 from fewbits.core.lanes import largest
@@ -50,14 +51,6 @@ def left_factor(rows: int, depth: int) -> Scaled:
     """A left factor of zeros, with the spare rows that its last tile may read."""
     rows = padded(rows, TILE_ROWS)
     return Scaled(aligned_zeros((rows, depth), np.int16), np.zeros(rows, np.float32))
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory: Array = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return np.ndarray(shape, dtype, memory, start)
 
 
 @step

@@ -8,7 +8,7 @@ from fewbits.compression.model import LANGUAGE_ID, MIX_ID, ONLINE_ID, STORED_ID,
 from fewbits.core.errors import FewbitsError
 
 # The models that need no parameters: the name and the module of each id.
-_BUILT_IN = {MIX_ID: ("mix", "mix.codec"), ONLINE_ID: ("online", "online.codec")}
+BUILT_IN = {MIX_ID: ("mix", "mix.codec"), ONLINE_ID: ("online", "online.codec")}
 _LANGUAGE = "language.codec"
 
 
@@ -20,7 +20,7 @@ def load(spec: str | Model) -> Model:
     """The model that `spec` names, in its latest tuning."""
     if isinstance(spec, Model):
         return spec
-    latest = {name: number for number, (name, _) in _BUILT_IN.items()}
+    latest = {name: number for number, (name, _) in BUILT_IN.items()}
     if spec in latest:
         return restore(latest[spec])
     if str(spec).partition(":")[0] not in ("lm", "lm-best"):
@@ -47,6 +47,6 @@ def describe(number: int, parameters: bytes) -> str:
 
 
 def _built_in(number: int) -> tuple[str, str]:
-    if number not in _BUILT_IN:
+    if number not in BUILT_IN:
         raise FewbitsError(f"the archive uses model {number}, which needs a newer fewbits")
-    return _BUILT_IN[number]
+    return BUILT_IN[number]

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES
-from fewbits.compression.matrices import Scaled, aligned_zeros, padded
+from fewbits.compression.matrices import Scaled, padded
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.data.scaling import Scaling

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, LOG2_E, cos_sin, exp2, log2, softmax
 from fewbits.compression.language.config import Config
 from fewbits.compression.matrices import (
     INT16_LIMIT,
     TILE_ROWS,
     Scaled,
-    aligned_zeros,
     left_factor,
     multiply,
     padded,

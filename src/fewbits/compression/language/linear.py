@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, rounded
 from fewbits.compression.matrices import (
     HALF_TILE,
     READ_AHEAD,
     TILE_ROWS,
-    aligned_zeros,
     padded,
     put_sums,
     repeated,

@@ -7,7 +7,8 @@ import numpy as np
 
 from fewbits.coding.coder import Coder, decoder, encoder, finish, written
 from fewbits.compression.archive import damaged
-from fewbits.compression.mix.predictor import code_bytes, new_predictor
+from fewbits.compression.mix.predictor import new_predictor
+from fewbits.compression.mix.routes import code_bytes
 from fewbits.compression.mix.tunings import TUNINGS, Tuning
 from fewbits.compression.model import MAX_GIVEN, Job, Model
 from fewbits.core.types import Array

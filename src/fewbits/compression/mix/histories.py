@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.mix.tunings import HASHED, Rule
 from fewbits.core.jit import step
 from fewbits.core.lanes import gather
@@ -16,7 +17,6 @@ from fewbits.core.simd import load, prefetch, reinterpret, store
 from fewbits.core.types import Array
 
 _BUCKET = 16
-_LINE_BYTES = 64
 _BUCKET_WORDS, _LINE_WORDS = 8, 16
 
 
@@ -41,14 +41,6 @@ def state_machine(rule: Rule) -> tuple[Array, Array]:
     numbers = {state: number for number, state in enumerate(sorted(following))}
     table = [numbers[successor] for state in numbers for successor in following[state]]
     return np.array(table, np.uint16), np.array([state[1:3] for state in numbers])
-
-
-def aligned_zeros(count: int, dtype: type) -> Array:
-    """Zeros that start on a cache line."""
-    size = np.dtype(dtype).itemsize
-    spare: Array = np.zeros(count + _LINE_BYTES // size, dtype)
-    start = -spare.ctypes.data % _LINE_BYTES // size
-    return spare[start : start + count]
 
 
 class Histories(NamedTuple):

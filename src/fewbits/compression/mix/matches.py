@@ -17,7 +17,11 @@ _LONGEST_CHECK = 32
 _MOST_MISSES = 8
 _FORGIVING_LENGTH = 16
 _LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 64, 128, 512)
-_LENGTH_CLASS = np.searchsorted(_LENGTH_STEPS, np.arange(513), "right").astype(np.uint8)
+_LENGTH_CLASS = np.searchsorted(_LENGTH_STEPS, np.arange(_LENGTH_STEPS[-1] + 1), "right").astype(
+    np.uint8
+)
+# No match has this state, since a long one has no misses.
+_RULED_OUT = 63
 
 
 class Matches(NamedTuple):
@@ -53,7 +57,7 @@ def follow_matches(matches: Matches, text: Array, end: int) -> None:
         match = matches.each[index]
         if match.place:
             hit = text[match.place] == text[end - 1]
-            match.length = min(match.length + 1, len(_LENGTH_CLASS) - 1) if hit else 0
+            match.length = match.length + 1 if hit else 0
             match.misses = (
                 (match.misses if match.length < _FORGIVING_LENGTH else 0)
                 if hit
@@ -69,9 +73,16 @@ def follow_matches(matches: Matches, text: Array, end: int) -> None:
             # The short model always takes the latest place.
             if length >= match.order and (index > 0 or length >= match.length):
                 match.place, match.length, match.misses = candidate, length, 0
-        state = _LENGTH_CLASS[match.length] << 2 | min(match.misses, 3)
+        state = _LENGTH_CLASS[min(match.length, _LENGTH_STEPS[-1])] << 2 | min(match.misses, 3)
         match.state = state if match.place else 0
         match.expected = text[match.place]
+
+
+@step
+def rule_out(matches: Matches, byte: int) -> None:
+    """Have the matches' votes say, for this byte only, that it is not `byte`."""
+    for index in range(len(matches.each)):
+        matches.each[index].state, matches.each[index].expected = _RULED_OUT, byte
 
 
 @step

@@ -1,4 +1,4 @@
-"""The model's one step, which encoder and decoder share.
+"""The model's state, and its mixing of one byte.
 
 Each hashed context finds a bit history. Each history, and each direct context, names a cell. The
 mixer weighs the cells' opinions into the chance that the next bit is a 1.
@@ -15,7 +15,11 @@ from fewbits.compression.mix.contexts import (
     hashed_contexts,
     new_contexts,
 )
-from fewbits.compression.mix.features import Memory, new_memory, observe
+from fewbits.compression.mix.features import Memory, new_memory
+from fewbits.compression.mix.guesses import (
+    Guesses,
+    new_guesses,
+)
 from fewbits.compression.mix.histories import (
     Histories,
     aim_histories,
@@ -23,10 +27,15 @@ from fewbits.compression.mix.histories import (
     new_histories,
     update_histories,
 )
-from fewbits.compression.mix.matches import Matches, aim_matches, follow_matches, new_matches, vote
+from fewbits.compression.mix.matches import (
+    Matches,
+    new_matches,
+    vote,
+)
 from fewbits.compression.mix.mixer import CHANCE_BITS, Mixer, mix, new_mixer, train
+from fewbits.compression.mix.rests import new_rest
 from fewbits.compression.mix.tunings import DIRECT, HASHED, ORDERS, Tuning
-from fewbits.core.jit import kernel, step
+from fewbits.core.jit import step
 from fewbits.core.simd import load, store
 from fewbits.core.types import Array
 
@@ -41,6 +50,9 @@ class Predictor(NamedTuple):
     cells: Cells
     mixer: Mixer
     tolerances: tuple[int, int]
+    guesses: Guesses
+    rest: Array
+    coasting_length: int
 
 
 def new_predictor(tuning: Tuning, size: int) -> Predictor:
@@ -56,46 +68,48 @@ def new_predictor(tuning: Tuning, size: int) -> Predictor:
         new_cells(tuning, first, cells),
         new_mixer(sets, tuning.learning),
         tuning.tolerances,
+        new_guesses(tuning.tries_a_miss),
+        new_rest(tuning.longest_rest),
+        tuning.coasting_length,
     )
 
 
-@kernel
-def code_bytes(predictor: Predictor, coder: Coder, text: Array, start: int, chances: Array) -> None:
-    """Code a byte of `text`, from `start` on, for each of `chances`, and put its chance there."""
-    memory, matches, contexts, histories, cells, mixer, tolerances = predictor
+@step
+def aim(predictor: Predictor) -> None:
+    """Get ready to mix a byte. Doing so twice changes nothing."""
+    add_byte_features(predictor.contexts, predictor.memory)
+    aim_histories(predictor.histories, hashed_contexts(predictor.contexts), 0)
+
+
+@step
+def code_mixed(predictor: Predictor, coder: Coder, byte: int) -> tuple[int, float]:
+    """Code a byte bit by bit, and return it with its chance."""
+    memory, matches, contexts, histories, cells, mixer, tolerances, _, _, _ = predictor
     sets = contexts.by_bit[DIRECT:]
-    for position in range(start, start + len(chances)):
-        # `partial` is the byte's bits so far and `node` its half's, each after a leading 1.
-        byte, partial, node, byte_chance = text[position], 1, 1, 1.0
-        for shift in range(7, -1, -1):
-            if shift % 4 == 3:
-                node = 1
-                find_buckets(histories)
-            _observe_bit(memory, matches, partial, shift)
-            _choose_cells(cells, contexts, histories, memory, node)
-            ask_cells(cells, mixer.inputs)
-            chance = mix(mixer, sets)
-            bit = code_bit(coder, byte >> shift & 1, chance << (PROBABILITY_BITS - CHANCE_BITS))
-            error = (bit << CHANCE_BITS) - chance
-            byte_chance *= 1 - abs(error) / 2**CHANCE_BITS
-            partial += partial + bit
-            if shift == 0:
-                text[position] = partial & 255
-                aim_matches(matches, partial & 255)
-                observe(memory, text, position + 1)
-                add_byte_features(contexts, memory)
-            if shift % 4 == 0:
-                aim_histories(histories, hashed_contexts(contexts), partial if shift else 0)
-            # Learning comes after the prefetches, to fill the wait for memory.
-            update_histories(histories, node, bit)
-            if abs(error) > tolerances[0]:
-                update_cells(cells, bit)
-            if abs(error) > tolerances[1]:
-                train(mixer, sets, error)
-            node += node + bit
-        follow_matches(matches, text, position + 1)
-        memory.seen[0].short_byte = matches.each[1].expected
-        chances[position - start] = byte_chance
+    # `partial` is the byte's bits so far and `node` its half's, each after a leading 1.
+    partial, node, byte_chance = 1, 1, 1.0
+    for shift in range(7, -1, -1):
+        if shift % 4 == 3:
+            node = 1
+            find_buckets(histories)
+        _observe_bit(memory, matches, partial, shift)
+        _choose_cells(cells, contexts, histories, memory, node)
+        ask_cells(cells, mixer.inputs)
+        chance = mix(mixer, sets)
+        bit = code_bit(coder, byte >> shift & 1, chance << (PROBABILITY_BITS - CHANCE_BITS))
+        error = (bit << CHANCE_BITS) - chance
+        byte_chance *= 1 - abs(error) / 2**CHANCE_BITS
+        partial += partial + bit
+        if shift == 4:
+            aim_histories(histories, hashed_contexts(contexts), partial)
+        # Learning comes after the prefetches, to fill the wait for memory.
+        update_histories(histories, node, bit)
+        if abs(error) > tolerances[0]:
+            update_cells(cells, bit)
+        if abs(error) > tolerances[1]:
+            train(mixer, sets, error)
+        node += node + bit
+    return partial & 255, byte_chance
 
 
 @step

@@ -56,6 +56,12 @@ class Tuning(NamedTuple):
     count_limits: tuple[int, int]
     # The errors, out of 2^16, that are too small for the cells and for the mixer to learn from.
     tolerances: tuple[int, int]
+    # A guess spares the mixer where it misses less than once in this many tries.
+    tries_a_miss: int
+    # The most bytes in a row that the mixer sits out, where it cannot beat 8 bits a byte.
+    longest_rest: int
+    # From this length on, the long match alone predicts, until it misses.
+    coasting_length: int
     # Table sizes, for the input's size rounded up to a power of 2.
     lines_per_byte: int
     most_lines: int
@@ -101,6 +107,9 @@ TUNINGS = {
         first_count=12,
         count_limits=(1000, 80),
         tolerances=(3, 256),
+        tries_a_miss=200,
+        longest_rest=1 << 15,
+        coasting_length=1 << 13,
         lines_per_byte=2,
         most_lines=1 << 21,
         most_match_slots=1 << 22,

@@ -9,7 +9,8 @@ from fewbits.compression.mix.cells import set_chance
 from fewbits.compression.mix.codec import Mix, Stepper
 from fewbits.compression.mix.contexts import hash_factors
 from fewbits.compression.mix.features import N_FEATURES
-from fewbits.compression.mix.predictor import Predictor, code_bytes, new_predictor
+from fewbits.compression.mix.predictor import Predictor, new_predictor
+from fewbits.compression.mix.routes import MIX, code_bytes, next_route
 from fewbits.compression.mix.tunings import HASHED, TUNINGS, Tuning
 from fewbits.compression.model import MIX_ID, ONLINE_ID
 from fewbits.compression.online.network import (
@@ -55,11 +56,14 @@ def _code_bytes(
 ) -> None:
     tree = np.empty(2 * BYTES, np.float32)
     for index in range(len(chances)):
-        _choose_rows(network, factors, predictor.memory.values)
-        predict(network)
-        _advise(predictor, network.chances, tree)
+        advising = next_route(predictor) == MIX
+        if advising:
+            _choose_rows(network, factors, predictor.memory.values)
+            predict(network)
+            _advise(predictor, network.chances, tree)
         code_bytes(predictor, coder, text, start + index, chances[index : index + 1])
-        learn(network, text[start + index], start + index)
+        if advising:
+            learn(network, text[start + index], start + index)
 
 
 @step
