@@ -57,6 +57,14 @@ def test_a_shuffled_target_shows_no_information(seed):
     assert len(bottleneck_clusters(x=x, y=y).groups) == 1
 
 
+def test_topics_are_counted_in_a_sparse_table():
+    rng = np.random.default_rng(0)
+    topics = 0.3 * rng.dirichlet(np.full(5000, 0.05), 3) + 0.7 / 5000
+    found = bottleneck_clusters(rng.multinomial(80, topics[np.arange(300) % 3]))
+    assert sorted(map(sorted, found.groups)) == [list(range(i, 300, 3)) for i in range(3)]
+    assert 5 * found.heldout_error < found.heldout < naive.information(topics)
+
+
 def test_names_and_workers_change_nothing():
     x, y = planted(np.random.default_rng(1), 400)
     plain = bottleneck_clusters(x=x, y=y, k=4)

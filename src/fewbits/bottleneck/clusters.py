@@ -2,14 +2,15 @@
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from fewbits.bottleneck.joint import Cells, Joint, as_joint, entropy, information
-from fewbits.bottleneck.sequential import Partition, refine
+from fewbits.bottleneck.heldout import heldout_nats
+from fewbits.bottleneck.joint import Joint, as_joint, entropy, information
+from fewbits.bottleneck.sequential import best_labels, refine, restart
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import draw_seed, generator
@@ -21,8 +22,6 @@ MAX_CELLS = 2**25
 MAX_CHOSEN = 32
 MAX_RESTARTS = 10_000
 
-# A restart stops once so few rows still move. Only the best one is swept to the end.
-_UNSETTLED = 0.02
 # Choosing k gives up after this many values in a row that do no better.
 _PATIENCE = 2
 
@@ -86,7 +85,7 @@ def bottleneck_clusters(
     if folds is not None and cells.counts.sum() >= 2:
         folds = whole_number("folds", folds, 2, 100)
         tries = math.ceil(restarts / folds)
-        score = functools.cache(lambda k: _heldout(cells, k, folds, tries, seed, executor))
+        score = functools.cache(lambda k: heldout_nats(cells, k, folds, tries, seed, executor))
     inputs = int(np.count_nonzero(np.diff(cells.starts)))
     if k is not None:
         k = whole_number("the number of clusters", k, 1, inputs)
@@ -98,19 +97,11 @@ def bottleneck_clusters(
         raise FewbitsError("choosing k takes folds and a table of whole counts; give k")
     else:
         k = _choose(score, max(1, min(inputs, MAX_CHOSEN, MAX_CELLS // cells.width)), progress)
-    start = functools.partial(_restart, cells, k)
+    start = functools.partial(restart, cells, k)
     runs = ordered_map(start, stream.spawn(restarts), executor=executor, progress=progress)
-    labels = refine(cells, _best(runs), k, stream).labels
+    labels = refine(cells, best_labels(runs), k, stream).labels
     heldout, error = score(k) if score else (math.nan, math.nan)
     return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)
-
-
-def _restart(cells: Cells, k: int, rng: np.random.Generator) -> Partition:
-    return refine(cells, rng.permutation(cells.height) % k, k, rng, unsettled=_UNSETTLED)
-
-
-def _best(runs: Iterable[Partition]) -> Array:
-    return max(runs, key=lambda run: run.objective).labels
 
 
 def _choose(
@@ -126,52 +117,6 @@ def _choose(
             progress(k, None)
     top, error = score(best)
     return next(k for k in range(1, best + 1) if score(k)[0] >= top - error)
-
-
-def _heldout(
-    cells: Cells, k: int, folds: int, tries: int, seed: int, executor: Executor | None
-) -> tuple[float, float]:
-    """The nats that groups save on a sample which they have not seen, and the standard error."""
-    task = functools.partial(_score_fold, cells, k, tries)
-    sums = sum(ordered_map(task, _deal(cells.counts, folds, seed), executor=executor), np.zeros(2))
-    count = cells.counts.sum()
-    mean, mean_square = (sums / count).tolist()
-    return mean, math.sqrt(max(mean_square - mean**2, 0) / (count - 1))
-
-
-def _deal(counts: Array, folds: int, seed: int) -> Iterator[tuple[Array, np.random.Generator]]:
-    rng = np.random.default_rng(seed)
-    # Most cells of a sparse table hold one sample, and need no binomial.
-    several = np.flatnonzero(counts > 1)
-    left, fold_of = (
-        counts[several].astype(np.int64),
-        rng.integers(folds, size=len(counts), dtype=np.uint8),
-    )
-    for fold in range(folds):
-        dealt = (fold_of == fold).astype(float)
-        dealt[several] = taken = rng.binomial(left, 1 / (folds - fold))
-        left -= taken
-        yield dealt, rng.spawn(1)[0]
-
-
-def _score_fold(cells: Cells, k: int, tries: int, fold: tuple[Array, np.random.Generator]) -> Array:
-    """The sum, and the sum of squares, of ln q(y|z) / q(y) over a fold's samples."""
-    held, rng = fold
-    left = cells.counts - held
-    filled = np.flatnonzero(left > 0)
-    starts = np.searchsorted(filled, cells.starts)
-    training = Cells(starts, cells.columns.take(filled), left.take(filled), cells.width)
-    if k == 1 or not len(filled):
-        return np.zeros(2)
-    labels = _best(_restart(training, k, rng) for _ in range(tries))
-    grouped = training.grouped(labels, k)
-    # Half a count a target, as in the KT code. In a group they are spread as the marginal is.
-    prior = cells.width / 2
-    marginal = (grouped.sum(0) + 0.5) / (grouped.sum() + prior)
-    savings = np.log((grouped / marginal + prior) / (grouped.sum(1, keepdims=True) + prior))
-    # An input that training never saw is predicted by the marginal, and saves nothing.
-    tested = cells._replace(counts=held).grouped(np.where(np.diff(starts), labels, k), k + 1)[:k]
-    return np.array([(tested * savings).sum(), (tested * savings**2).sum()])
 
 
 def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: Unit) -> Clusters:

@@ -5,6 +5,7 @@ With f(n) = n·ln n, the objective I(Z;Y) − β·H(Z) is, up to constants, Σ f
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from fewbits.core.types import Array
 _COUNT, _TERM, _ONE_MORE, _SWITCH = range(4)
 
 _MAX_SWEEPS = 50
+# A restart stops once so few rows still move. Only the best one is swept to the end.
+_UNSETTLED = 0.02
 # Cells times groups in one kernel call: at most a fifth of a second.
 _WORK = 10**8
 # Gains this small, relative to the whole count, are rounding.
@@ -66,6 +69,16 @@ def refine(
             break
     terms = tallies[:, _TERM]
     return Partition(labels, float(terms[:-1].sum() - (1 - beta) * terms[-1].sum()))
+
+
+def restart(cells: Cells, groups: int, rng: np.random.Generator) -> Partition:
+    """Groups from a random start, nearly settled."""
+    return refine(cells, rng.permutation(cells.height) % groups, groups, rng, unsettled=_UNSETTLED)
+
+
+def best_labels(runs: Iterable[Partition]) -> Array:
+    """The labels of the best run."""
+    return max(runs, key=lambda run: run.objective).labels
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Array:
