@@ -64,6 +64,13 @@ def test_no_prefix_code_beats_huffman(weights):
     assert fewbits.huffman_code(weights).mean_length == pytest.approx(best / sum(weights))
 
 
+def test_long_codewords_and_tuples_as_symbols_round_trip():
+    weights = {(power, "x"): Fraction(1, 2**power) for power in range(1200)}
+    for code in (fewbits.huffman_code(weights), fewbits.shannon_code(weights)):
+        assert code.decode(code.encode(weights)) == list(weights)
+        assert code.entropy == pytest.approx(2)
+
+
 def test_the_worked_interval():
     interval = fewbits.arithmetic_interval("BAC", ABC)
     assert (interval.low, interval.high) == (0.62, 0.65)
@@ -97,6 +104,11 @@ def test_a_long_message_keeps_its_length():
         (lambda: fewbits.kraft_sum([1.5]), "whole number"),
         (lambda: fewbits.huffman_code(ABC).encode("D"), "no codeword"),
         (lambda: fewbits.huffman_code(ABC).decode("01"), "at bit 1"),
+        (lambda: fewbits.huffman_code(ABC).decode("0102"), "at bit 3"),
+        (lambda: fewbits.canonical_code([1, 200]).decode("0" + "1" * 300), "at bit 1"),
+        (lambda: fewbits.canonical_code([]).decode("0"), "at bit 0"),
+        (lambda: fewbits.huffman_code(ABC).encode([["A"]]), "sequence of symbols"),
+        (lambda: fewbits.arithmetic_interval(5, ABC), "sequence of symbols"),
         (lambda: fewbits.arithmetic_interval("D", ABC), "probability"),
         (lambda: fewbits.arithmetic_interval("A" * 2001, ABC), "2,000"),
     ],

@@ -5,7 +5,7 @@ import math
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 
-from fewbits.coding.prefix import BySymbol, exact_distribution, surprise
+from fewbits.coding.weights import BySymbol, exact_distribution
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 
@@ -38,7 +38,13 @@ class Interval(Result):
 def arithmetic_interval(message: Iterable[Hashable], probabilities: BySymbol) -> Interval:
     """The interval of a message of up to 2,000 symbols, which divide [0, 1) in the order given."""
     chances = exact_distribution(probabilities)
-    symbols = tuple(itertools.islice(message, MAX_MESSAGE + 1))
+    try:
+        symbols = tuple(itertools.islice(message, MAX_MESSAGE + 1))
+        unknown = [symbol for symbol in symbols if symbol not in chances]
+    except TypeError as error:
+        raise FewbitsError(f"the message must be a sequence of symbols: {error}") from None
+    if unknown:
+        raise FewbitsError(f"the symbol {unknown[0]!r} needs a probability above 0")
     if len(symbols) > MAX_MESSAGE:
         raise FewbitsError(
             f"an exact interval takes up to {MAX_MESSAGE:,} symbols; use arithmetic_encode for more"
@@ -49,10 +55,9 @@ def arithmetic_interval(message: Iterable[Hashable], probabilities: BySymbol) ->
     low, width = Fraction(0), Fraction(1)
     # From the last symbol out, every product has one small factor.
     for symbol in reversed(symbols):
-        if symbol not in chances:
-            raise FewbitsError(f"the symbol {symbol!r} needs a probability above 0")
         low, width = starts[symbol] + chances[symbol] * low, chances[symbol] * width
-    high, bits = low + width, surprise(width)
+    # The width may be too small for a float.
+    high, bits = low + width, math.log2(width.denominator) - math.log2(width.numerator)
     length = int(bits)
     while (point := math.ceil(low * 2**length)) + 1 > high * 2**length:
         length += 1
