@@ -15,6 +15,7 @@ _TAIL = 0.01
 # A column is not searched for wild values if it stays within this many standard deviations, and
 # has values in most of the `_BINS` equal parts of its range.
 _PLAIN_REACH, _BINS = 6, 32
+_LEAST_RADIUS = 1e-308
 
 
 class Scaling(NamedTuple):
@@ -77,22 +78,23 @@ def _summarise(rows: Array) -> tuple[Array, Array, Array, Array, Array]:
     lows, highs = rows[0].copy(), rows[0].copy()
     for row in range(count):
         for column in range(width):
-            lows[column] = min(lows[column], rows[row, column])
-            highs[column] = max(highs[column], rows[row, column])
+            value = rows[row, column]
+            lows[column] = value if value < lows[column] else lows[column]
+            highs[column] = value if value > highs[column] else highs[column]
     # Sums are taken on a range of ±1, where no offset costs precision and no square overflows.
-    middles, radii = np.empty(width), np.empty(width)
+    middles, scales = np.empty(width), np.empty(width)
     for column in range(width):
         low, high = np.float64(lows[column]) / 2, np.float64(highs[column]) / 2
-        middles[column], radii[column] = low + high, high - low if high > low else np.inf
-    sums, squares, bins = np.zeros(width), np.zeros(width), np.zeros(width, np.int64)
+        middles[column], scales[column] = low + high, 1 / max(high - low, _LEAST_RADIUS)
+    sums, squares, bins = np.zeros(width), np.zeros(width), np.zeros(width, np.int32)
     for row in range(count):
         for column in range(width):
-            place = (rows[row, column] - middles[column]) / radii[column]
+            place = (rows[row, column] - middles[column]) * scales[column]
             sums[column] += place
             squares[column] += place * place
-            bins[column] |= 1 << np.int32((place + 1) * (_BINS - 1) / 2 + 0.5)
+            bins[column] |= 1 << (np.int32(place * (_BINS - 1) / 2 + _BINS / 2) & _BINS - 1)
     for column in range(width):
-        radius, mean = radii[column] if radii[column] < np.inf else 0.0, sums[column] / count
+        radius, mean = 1 / scales[column], sums[column] / count
         sums[column] = middles[column] + mean * radius
         squares[column] = math.sqrt(max(squares[column] / count - mean * mean, 0.0)) * radius
         occupied = 0

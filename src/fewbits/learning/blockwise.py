@@ -5,7 +5,6 @@ at several sharpnesses, blended with the running label frequencies, and those fr
 The weights follow Bayes's rule on labels already sent, so this is a real code.
 """
 
-import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -113,29 +112,28 @@ def _sharpened(
         checkpoint()
         rows = slice(first, min(first + stride, stop))
         evidence = learner.forecast(variant, rows) - np.log(base)[:, None]
-        evidence = np.ascontiguousarray((evidence - evidence.max(axis=0)).T, float)
-        _sharpen(evidence, base, labels[rows], chances[first - start :])
+        evidence = np.subtract(evidence, evidence.max(axis=0), dtype=float, order="C")
+        for parity in range(2):
+            odds = np.exp(SHARPNESSES[parity] * evidence)
+            _sharpen(odds, base, labels[rows], parity, chances[first - start :])
     return chances
 
 
 @kernel
-def _sharpen(evidence: Array, base: Array, labels: Array, chances: Array) -> None:
-    """Fill `chances` from `evidence`, which is rows × classes and tops out at 0 in each row."""
-    odds, totals = np.empty(len(SHARPNESSES)), np.empty(len(SHARPNESSES))
-    for row, truth in enumerate(labels):
+def _sharpen(odds: Array, base: Array, labels: Array, first: int, chances: Array) -> None:
+    """Fill every other column of `chances`. Each has twice the sharpness, which squares `odds`."""
+    totals = np.empty(len(labels))
+    for sharpness in range(first, len(SHARPNESSES), 2):
         totals[:] = 0
+        for row, label in enumerate(labels):
+            chances[row, sharpness] = base[label] * odds[label, row]
         for label in range(len(base)):
-            # Every sharpness but the first two is twice the one two before it.
-            for at in range(len(odds)):
-                if at < 2:
-                    odds[at] = math.exp(SHARPNESSES[at] * evidence[row, label])
-                else:
-                    odds[at] = max(odds[at - 2] * odds[at - 2], _LEAST)
-                totals[at] += base[label] * odds[at]
-                if label == truth:
-                    chances[row, at] = base[label] * odds[at]
-        for at in range(len(odds)):
-            chances[row, at] /= totals[at]
+            for row in range(len(labels)):
+                value = odds[label, row]
+                totals[row] += base[label] * value
+                odds[label, row] = max(value * value, _LEAST)
+        for row in range(len(labels)):
+            chances[row, sharpness] /= totals[row]
 
 
 @kernel
@@ -156,5 +154,5 @@ def _mix(forecasts: Array, running: Array, opens: Array, posterior: Array, mixed
                 weights[expert] = posterior[expert]
             mixed[row] += weights[expert] * chance
             evidence += posterior[expert] * chance
-        for expert, chance in enumerate(experts):
-            posterior[expert] = max(posterior[expert] * chance / evidence, _LEAST)
+        for expert in range(len(experts)):
+            posterior[expert] = max(posterior[expert] * experts[expert] * (1 / evidence), _LEAST)

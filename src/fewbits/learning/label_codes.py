@@ -9,10 +9,13 @@ import numpy as np
 
 from fewbits.core.errors import whole_number
 from fewbits.core.parallel import ordered_map
+from fewbits.core.randomness import draw_seed
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.learning.blockwise import Learner, label_bits, running_frequencies, schedule
 from fewbits.learning.samples import Sample
+
+MOST_ORDERS = 1000
 
 
 @frozen
@@ -50,9 +53,10 @@ class Trial(NamedTuple):
 
 def trial(orders: int, control: bool, first_block: int, rng: Rng) -> Trial:
     """Check the options."""
-    seed = int(np.random.default_rng(rng).integers(2**62))
     first_block = whole_number("first_block", first_block, 1)
-    return Trial(whole_number("orders", orders, 1), control, first_block, seed)
+    return Trial(
+        whole_number("orders", orders, 1, MOST_ORDERS), bool(control), first_block, draw_seed(rng)
+    )
 
 
 class _Pass(NamedTuple):

@@ -100,41 +100,60 @@ def project(weights: Array, features: Scaled, rows: Array, scores: Array) -> Non
 
 
 @step
-def _interleave(values: Array, starts: Array, pairs: Array) -> None:
-    """Pack a tile's rows two to a word, in the order that `back_project` reads them."""
+def _interleave(values: Array, starts: Array, at: int, pairs: Array) -> None:
+    """Pack `LANES` columns of a tile's rows two to a word, and fetch some of the coming tile."""
     for pair in range(_HALF):
-        one, other = starts[2 * pair], starts[2 * pair + 1]
-        for at in range(0, values.shape[1], _HALF):
-            low = convert(load(values, one + at, _HALF), np.int32) & 0xFFFF
-            high = convert(load(values, other + at, _HALF), np.int32) << 16
-            store(pairs, (at + pair) * LANES, reinterpret(low | high, np.int16))
+        prefetch(values, starts[LANES + at // 2 % LANES + pair] + at)
+        for half in range(2):
+            column = at + half * _HALF
+            low = convert(load(values, starts[2 * pair] + column, _HALF), np.int32) & 0xFFFF
+            high = convert(load(values, starts[2 * pair + 1] + column, _HALF), np.int32) << 16
+            store(pairs, (2 * pair + half) * LANES, reinterpret(low | high, np.int16))
+
+
+@step
+def _add_weighted(sums: Any, halves: Any, words: Array, at: int) -> Any:
+    """Add both halves of a pair of rows, weighted by the two factors in a word."""
+    factors = reinterpret(spread(total(load(words, at, 1)), np.int32, _HALF), np.int16)
+    left, right = multiply_pairs(halves[0], factors), multiply_pairs(halves[1], factors)
+    return sums[0] + left, sums[1] + right
+
+
+@step
+def _add_scaled(sums: Array, at: int, halves: Any, scale: float) -> None:
+    left, right = convert(halves[0], np.float32) * scale, convert(halves[1], np.float32) * scale
+    store(sums, at, load(sums, at, _HALF) + left)
+    store(sums, at + _HALF, load(sums, at + _HALF, _HALF) + right)
 
 
 @kernel
 def back_project(errors: Array, features: Scaled, rows: Array, sums: Array) -> None:
-    """Add `errors @ features[rows]` to `sums`, `LANES` rows at a time."""
+    """Add `errors @ features[rows]` to `sums`, by tiles of `LANES` rows and two classes."""
     classes, width = sums.shape
-    starts, pairs = np.empty(2 * LANES, np.intp), np.empty(width * LANES, np.int16)
-    tile, factors = np.empty(LANES, np.float32), np.empty(LANES, np.int16)
+    starts, pairs = np.empty(2 * LANES, np.intp), np.empty(LANES * LANES, np.int16)
+    # With an odd number of classes, the last has a partner of zeros.
+    factors = np.zeros((classes + 1, LANES), np.int16)
+    words, scales = factors.view(np.int32), np.zeros(classes + 1, np.float32)
+    tile, zero = np.empty(LANES, np.float32), spread(0, np.int32, _HALF)
     for first in range(0, len(rows), LANES):
         _locate(rows, first, width, starts)
-        _interleave(features.values, starts, pairs)
         for label in range(classes):
             tile[:] = 0
             for row in range(first, min(first + LANES, len(rows))):
                 tile[row - first] = errors[label, row] * features.scales[rows[row]]
-            scale = quantize(tile, factors, INT16_LIMIT, _ERROR_BUDGET)
-            # Each class fetches two rows of the coming tile.
-            coming = LANES + 2 * label % LANES
-            for at in range(0, width, _HALF):
-                prefetch(features.values, starts[coming + at // _HALF % 2] + at)
-                whole = spread(0, np.int32, _HALF)
+            scales[label] = quantize(tile, factors[label], INT16_LIMIT, _ERROR_BUDGET)
+        for at in range(0, width, LANES):
+            _interleave(features.values, starts, at, pairs)
+            for one in range(0, classes, 2):
+                ones = others = (zero, zero)
                 for pair in range(_HALF):
-                    word = total(reinterpret(load(factors, 2 * pair, 2), np.int32))
-                    both = reinterpret(spread(word, np.int32, _HALF), np.int16)
-                    whole = whole + multiply_pairs(load(pairs, (at + pair) * LANES, LANES), both)
-                added = convert(whole, np.float32) * scale
-                store(sums, label * width + at, load(sums, label * width + at, _HALF) + added)
+                    left = load(pairs, 2 * pair * LANES, LANES)
+                    right = load(pairs, (2 * pair + 1) * LANES, LANES)
+                    ones = _add_weighted(ones, (left, right), words, one * _HALF + pair)
+                    others = _add_weighted(others, (left, right), words, (one + 1) * _HALF + pair)
+                _add_scaled(sums, one * width + at, ones, scales[one])
+                if one + 1 < classes:
+                    _add_scaled(sums, (one + 1) * width + at, others, scales[one + 1])
 
 
 def scores_of(weights: Array, features: Scaled, rows: Array) -> Array:
