@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
@@ -98,6 +99,9 @@ def test_a_table_may_hold_labels_names_and_gaps():
         (np.ones((4, 2, 2)), [0, 1] * 2, {}, "rows × features"),
         (np.ones(4), [0, 1] * 2, {"groups": [7] * 4}, "one group"),
         (np.ones(4), [0, 1] * 2, {"orders": 0}, "orders"),
+        (np.ma.masked_equal([1, 2, 9, 4], 9), [0, 1] * 2, {}, "row 3"),
+        (sparse.eye(30_000), [0, 1] * 15_000, {}, "limit is"),
+        (np.ones(60_000), np.arange(60_000) // 5, {}, "rows × classes"),
         ({}, [0, 1] * 2, {}, "no representations"),
     ],
 )
@@ -189,3 +193,20 @@ def test_a_code_for_missing_scores_as_a_gap_does(share):
     coded = probe(np.where(missing, -9999, values), labels, control=False)
     assert gaps.compression > 1.3
     assert coded.bits == pytest.approx(gaps.bits, rel=0.02)
+
+
+def test_copied_rows_are_pointed_out_but_repeated_levels_are_not():
+    features, labels = (np.repeat(each, 3, axis=0) for each in blobs(100, 60, signal=0))
+    with pytest.warns(FewbitsWarning, match="200 rows of features repeat"):
+        probe(features, labels, orders=1)
+    assert probe(features, labels, groups=np.arange(300) // 3, orders=1).compression < 1.02
+    assert probe(pd.Series(np.arange(300) // 3).astype(str), labels, orders=1).compression > 1.1
+
+
+def test_wide_features_give_the_same_bits_in_their_own_span(monkeypatch):
+    features, labels = blobs(100, 1500, signal=0.15)
+    turned = probe(features, labels, control=False)
+    assert probe(features[::-1], labels[::-1], control=False).bits == pytest.approx(turned.bits)
+    monkeypatch.setattr("fewbits.learning.designs._MOST_ROWS_TURNED", 0)
+    assert turned.compression > 1.2
+    assert probe(features, labels, control=False).bits == pytest.approx(turned.bits, rel=0.01)

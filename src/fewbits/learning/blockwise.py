@@ -69,13 +69,14 @@ def frequencies(labels: Array, classes: int) -> Array:
     return np.asarray(counts / counts.sum(), np.float32)
 
 
+@kernel
 def running_frequencies(labels: Array, classes: int) -> Array:
     """The Krichevsky-Trofimov probability of each label, given those before it."""
-    by_class = np.argsort(labels, kind="stable")
-    position = np.arange(len(labels))
-    seen = np.empty(len(labels))
-    seen[by_class] = position - np.searchsorted(labels[by_class], labels[by_class])
-    return (seen + 0.5) / (position + classes / 2)
+    counts, chances = np.full(classes, 0.5), np.empty(len(labels))
+    for row, label in enumerate(labels):
+        chances[row] = counts[label] / (row + classes / 2)
+        counts[label] += 1
+    return chances
 
 
 def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) -> Array:
@@ -84,16 +85,22 @@ def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) ->
     chances = running.copy()
     # An expert's weight stands at [variant, sharpness, blend]; the frequencies have what is left.
     weights = np.zeros((learner.variants, len(SHARPNESSES), len(BLENDS)))
-    trust, best = 0.5, 0
+    trust, best, stride = 0.5, 0, max(_CELLS_AT_ONCE // max(classes, len(SHARPNESSES)), 1)
     for start, stop in zip(plan.ends[:-1], plan.ends[1:], strict=True):
         active = learner.fit(labels[:start], best, stop == len(labels))
         kept = weights[active]
         shares = (1 - RESET) * kept + (1 - (1 - RESET) * kept.sum()) / kept.size
         trust = (1 - RESET) * trust + RESET / 2
         posterior = np.append(trust * shares, 1 - trust)
-        forecasts = [_sharpened(learner, each, labels, classes, start, stop) for each in active]
-        block = slice(start, stop)
-        _mix(np.hstack(forecasts), running[block], plan.opens[block], posterior, chances[block])
+        base = frequencies(labels[:start], classes)
+        # The weights in use, which lag behind the posterior within a group.
+        used = np.empty_like(posterior)
+        for first in range(start, stop, stride):
+            checkpoint()
+            rows = slice(first, min(first + stride, stop))
+            forecasts = [_sharpened(learner.forecast(v, rows), base, labels[rows]) for v in active]
+            mixed = chances[rows]
+            _mix(np.hstack(forecasts), running[rows], plan.opens[rows], posterior, used, mixed)
         trust = posterior[:-1].sum()
         weights[:] = 0
         weights[active] = posterior[:-1].reshape(kept.shape) / trust
@@ -101,21 +108,13 @@ def label_bits(learner: Learner, labels: Array, classes: int, plan: Schedule) ->
     return np.asarray(-np.log2(chances))
 
 
-def _sharpened(
-    learner: Learner, variant: int, labels: Array, classes: int, start: int, stop: int
-) -> Array:
-    """The probability of each of a block's labels, as rows × sharpnesses."""
-    base = frequencies(labels[:start], classes)
-    stride = max(_CELLS_AT_ONCE // classes, 1)
-    chances = np.empty((stop - start, len(SHARPNESSES)))
-    for first in range(start, stop, stride):
-        checkpoint()
-        rows = slice(first, min(first + stride, stop))
-        evidence = learner.forecast(variant, rows) - np.log(base)[:, None]
-        evidence = np.subtract(evidence, evidence.max(axis=0), dtype=float, order="C")
-        for parity in range(2):
-            odds = np.exp(SHARPNESSES[parity] * evidence)
-            _sharpen(odds, base, labels[rows], parity, chances[first - start :])
+def _sharpened(forecast: Array, base: Array, labels: Array) -> Array:
+    """The probability of each label, as rows × sharpnesses."""
+    evidence = forecast - np.log(base)[:, None]
+    evidence = np.subtract(evidence, evidence.max(axis=0), dtype=float, order="C")
+    chances = np.empty((len(labels), len(SHARPNESSES)))
+    for first in range(2):
+        _sharpen(np.exp(SHARPNESSES[first] * evidence), base, labels, first, chances)
     return chances
 
 
@@ -137,9 +136,10 @@ def _sharpen(odds: Array, base: Array, labels: Array, first: int, chances: Array
 
 
 @kernel
-def _mix(forecasts: Array, running: Array, opens: Array, posterior: Array, mixed: Array) -> None:
+def _mix(
+    forecasts: Array, running: Array, opens: Array, posterior: Array, weights: Array, mixed: Array
+) -> None:
     """Fill `mixed` with the mixture's probability of each label, updating `posterior`."""
-    weights = np.empty_like(posterior)
     experts = np.empty_like(posterior)
     for row in range(len(running)):
         for forecast in range(forecasts.shape[1]):

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any
 
@@ -48,7 +47,7 @@ def prequential_code(
     sample = as_sample(labels, groups)
     if hasattr(features, "tocsr"):
         features = features.tocsr()
-    if isinstance(features, Mapping) or not hasattr(features, "__getitem__"):
+    if not (isinstance(features, list | tuple) or getattr(features, "shape", None)):
         raise FewbitsError("features must be an array, a sparse matrix, a dataframe or a list")
     count = features.shape[0] if hasattr(features, "shape") else len(features)
     check_rows("features", count, sample.kept)

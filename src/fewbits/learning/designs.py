@@ -15,19 +15,23 @@ from fewbits.learning.products import put_row, scores_of
 
 _AXES = 48
 _SKETCH_ROWS = 1024
+# Beyond this, finding the rows' span costs more than it saves.
+_MOST_ROWS_TURNED = 2048
 _CELLS_AT_ONCE = 1 << 16
 
 
 class Design(NamedTuple):
     """Standardised features with an intercept, and what every fit to them shares.
 
-    `rows` is an order that follows from the features alone. `axes` are the main directions (as
-    rows), `variances` the variance along each, and `rest` the variance along any other.
+    `rows` is an order that follows from the features alone, and about `distinct` of them differ.
+    `axes` are the main directions (as rows), `variances` the variance along each, and `rest` the
+    variance along any other.
     """
 
     features: Scaled
     varying: int
     rows: Array
+    distinct: int
     axes: Array
     variances: Array
     rest: float
@@ -39,7 +43,11 @@ def design(matrix: Array) -> Design:
     count, width = features.values.shape
     random = np.random.default_rng(0)
     direction = random.standard_normal((1, width), np.float32)
-    rows = np.argsort(scores_of(direction, features, np.arange(count))[0], kind="stable")
+    places = scores_of(direction, features, np.arange(count))[0]
+    rows = np.argsort(places, kind="stable")
+    distinct = int(np.count_nonzero(np.diff(places[rows]))) + 1
+    if 2 * count < width and count <= _MOST_ROWS_TURNED:
+        features = _in_own_span(features, rows)
 
     chosen = rows[:: math.ceil(count / _SKETCH_ROWS)]
     sample = features.values[chosen] * features.scales[chosen, None]
@@ -48,21 +56,43 @@ def design(matrix: Array) -> Design:
         basis = np.linalg.qr(sample.T @ (sample @ basis))[0]
     projected = sample @ basis
     variances, turn = np.linalg.eigh(projected.T @ projected / len(sample))
-    rest = max(2 * varying - float(variances.sum()), 0) / max(varying + 1 - len(variances), 1)
-    return Design(features, varying, rows, turn.T @ basis.T, np.maximum(variances, 0), rest)
+    directions = min(varying + 1, features.values.shape[1])
+    rest = max(2 * varying - float(variances.sum()), 0) / max(directions - len(variances), 1)
+    return Design(features, varying, rows, distinct, turn.T @ basis.T, variances.clip(0), rest)
 
 
 def _standardised(matrix: Array) -> tuple[Scaled, int]:
     """The features with an intercept, and how many of them vary."""
     scaling = Scaling.of(matrix)
     varying = max(int(np.count_nonzero(scaling.deviations)), 1)
-    shape = len(matrix), padded(len(scaling.means) + 1, LANES)
-    features = Scaled(aligned_zeros(shape, np.int16), np.empty(len(matrix), np.float32))
-    stride = max(_CELLS_AT_ONCE // shape[1], 1)
+    features = _blank(len(matrix), len(scaling.means))
+    stride = max(_CELLS_AT_ONCE // len(scaling.means), 1)
     for first in range(0, len(matrix), stride):
         # The intercept is as large as all the others together, so that one penalty suits it too.
         _put_rows(scaling.apply(matrix[first : first + stride]), varying**0.5, features, first)
     return features, varying
+
+
+def _in_own_span(features: Scaled, rows: Array) -> Scaled:
+    """As many columns as rows, with the same products of rows. A ridge fit depends on no more."""
+    count, width = features.values.shape
+    products = np.zeros((count, count))
+    for first in range(0, width, _MOST_ROWS_TURNED):
+        part = features.values[rows, first : first + _MOST_ROWS_TURNED].astype(np.float32)
+        products += part @ part.T
+    # Rounding must not make the matrix indefinite.
+    products[np.diag_indices(count)] *= 1 + 1e-5 * math.sqrt(count)
+    turned = np.empty((count, count), np.float32)
+    turned[rows] = np.linalg.cholesky(products) * features.scales[rows, None]
+    fewer = _blank(count, count)
+    _put_rows(turned, 0.0, fewer, 0)
+    return fewer
+
+
+def _blank(count: int, width: int) -> Scaled:
+    """Room for that many columns and an intercept."""
+    values = aligned_zeros((count, padded(width + 1, LANES)), np.int16)
+    return Scaled(values, np.empty(count, np.float32))
 
 
 @kernel

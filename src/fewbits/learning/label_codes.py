@@ -53,10 +53,8 @@ class Trial(NamedTuple):
 
 def trial(orders: int, control: bool, first_block: int, rng: Rng) -> Trial:
     """Check the options."""
-    first_block = whole_number("first_block", first_block, 1)
-    return Trial(
-        whole_number("orders", orders, 1, MOST_ORDERS), bool(control), first_block, draw_seed(rng)
-    )
+    orders = whole_number("orders", orders, 1, MOST_ORDERS)
+    return Trial(orders, bool(control), whole_number("first_block", first_block, 1), draw_seed(rng))
 
 
 class _Pass(NamedTuple):

@@ -15,6 +15,8 @@ PENALTIES = (2.0, 1 / 4, 1 / 32, 1 / 256, 1 / 2048)
 _CHEAP_FIT = 1 << 18
 # From this many rows a feature, the variant `_WEAK` is always fitted.
 _AMPLE_ROWS, _WEAK = 4, 3
+# From this many rows a weight, the penalty hardly matters.
+_DECISIVE_ROWS = 256
 
 
 class LinearProbe:
@@ -45,6 +47,8 @@ class LinearProbe:
     def _candidates(self, rows: int, best: int, last: bool) -> list[int]:
         if not self._weights or rows * self._blank.size <= _CHEAP_FIT:
             return list(range(self.variants))
+        if rows >= _DECISIVE_ROWS * len(self._blank) * self._inputs.varying:
+            return [max(best, _WEAK)]
         wanted = {best} if last else {best - 1, best, best + 1}
         # With rows to spare, faint directions start to pay, and only a weak penalty finds them.
         if rows >= _AMPLE_ROWS * self._inputs.varying:

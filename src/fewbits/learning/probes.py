@@ -1,20 +1,29 @@
 """The description length of labels under a linear probe."""
 
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from typing import Any, overload
 
-from fewbits.core.errors import FewbitsError
+import numpy as np
+
+from fewbits.core.errors import FewbitsError, one_of, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress, Rng
 from fewbits.information.arguments import check_order
-from fewbits.learning.designs import design
+from fewbits.learning.designs import Design, design
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.logistic import LinearProbe
-from fewbits.learning.samples import as_matrix, as_sample
+from fewbits.learning.samples import Sample, as_matrix, as_sample
 
 FIRST_BLOCK = 4
+# A fit holds several numbers for each row and class.
+MOST_ROWS_BY_CLASSES = 500_000_000
+
+# Copies matter if they are this share of the rows, and the others are so few a feature.
+_COPIED_SHARE, _MEMORISED_ROWS = 0.05, 20
+_COLUMNS_SEARCHED = 8
 
 
 @frozen
@@ -25,10 +34,13 @@ class Probes(Result):
     probes: dict[str, LabelCode]
 
     def __getitem__(self, name: str) -> LabelCode:
-        return self.probes[name]
+        return self.probes[one_of("the name", name, self.probes)]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.probes)
+
+    def __len__(self) -> int:
+        return len(self.probes)
 
 
 @overload
@@ -56,6 +68,8 @@ def probe(  # type: ignore[misc]
     setting = trial(orders, control, FIRST_BLOCK, rng)
     check_order(features, labels, groups)
     sample = as_sample(labels, groups)
+    if len(sample.labels) * sample.classes > MOST_ROWS_BY_CLASSES:
+        raise FewbitsError(f"rows × classes must be at most {MOST_ROWS_BY_CLASSES:,}; use a sample")
     several = isinstance(features, Mapping)
     named = {str(name): features[name] for name in features} if several else {"features": features}
     if not named:
@@ -67,7 +81,24 @@ def probe(  # type: ignore[misc]
             progress(len(codes) * total + done, len(named) * total)
 
     for name, values in named.items():
-        inputs = design(as_matrix(name, values, sample.kept))
+        inputs = _inputs(name, values, sample)
         learner = functools.partial(LinearProbe, inputs)
         codes[name] = label_code(learner, sample, inputs.rows, setting, executor, advance)
     return Probes(min(codes, key=lambda n: codes[n].bits), codes) if several else codes["features"]
+
+
+def _inputs(name: str, values: Any, sample: Sample) -> Design:
+    """Also warns of copied rows. Only the user knows whether they are leaks or repeated inputs."""
+    matrix = as_matrix(name, values, sample.kept)
+    inputs = design(matrix)
+    copies = len(matrix) - inputs.distinct
+    memorable = _MEMORISED_ROWS < inputs.distinct < _MEMORISED_ROWS * inputs.varying
+    if sample.groups is None and memorable and copies > _COPIED_SHARE * len(matrix):
+        # Rows of a few levels each repeat by chance. Measurements do not.
+        columns = matrix.T[:: math.ceil(matrix.shape[1] / _COLUMNS_SEARCHED)]
+        if max(len(np.unique(column)) for column in columns) > inputs.distinct / 2:
+            warn(
+                f"{copies:,} rows of {name} repeat another, and a probe can memorise their labels; "
+                "if they are copies, drop them or keep them together with groups="
+            )
+    return inputs

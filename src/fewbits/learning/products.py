@@ -138,6 +138,7 @@ def back_project(errors: Array, features: Scaled, rows: Array, sums: Array) -> N
     for first in range(0, len(rows), LANES):
         _locate(rows, first, width, starts)
         for label in range(classes):
+            prefetch(errors, label * len(rows) + first + LANES)
             tile[:] = 0
             for row in range(first, min(first + LANES, len(rows))):
                 tile[row - first] = errors[label, row] * features.scales[rows[row]]

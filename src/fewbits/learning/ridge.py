@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.exact import LANES, exp2_lanes
-from fewbits.core.jit import kernel
+from fewbits.compression.exact import LANES, exp2_lanes, floats
+from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
-from fewbits.core.simd import load, store
+from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
 from fewbits.learning.designs import Design
@@ -43,7 +43,9 @@ def fit_ridge(
     """The weights, from `start`, that minimise log loss + penalty · ‖weights‖² / 2."""
     logits = offsets + scores_of(start, inputs.features, rows)
     gradient, direction = np.zeros((2, *start.shape), np.float32)
-    change, chances = np.zeros((2, *logits.shape), np.float32)
+    # Vectors may run past the end of these.
+    spare = np.zeros((2, logits.size + LANES), np.float32)
+    change, chances = (each[: logits.size].reshape(logits.shape) for each in spare)
     fit = _Fit(start.copy(), gradient, direction, logits, change, chances, labels, penalty)
     loss, norm = _move(fit, math.inf), math.inf
     for _ in range(_MOST_STEPS):
@@ -55,19 +57,34 @@ def fit_ridge(
     return fit.weights
 
 
+@step
+def _variance(chances: Array) -> float:
+    """The sum of p·(1−p)."""
+    sums, whole = floats(0), len(chances) - len(chances) % LANES
+    for at in range(0, whole, LANES):
+        sums = sums + load(chances, at, LANES) * (floats(1) - load(chances, at, LANES))
+    variance = float(total(sums))
+    for at in range(whole, len(chances)):
+        variance += chances[at] * (1 - chances[at])
+    return variance
+
+
 @kernel
 def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
     """Choose the next direction (Polak-Ribière). Returns the gradient's preconditioned norm."""
     classes, width = fit.weights.shape
-    errors, gradient = np.empty_like(fit.chances), np.empty_like(fit.weights)
+    # The last direction's change has been used, so its memory is free.
+    errors, gradient = fit.change, np.empty_like(fit.weights)
     curvatures, floor = np.zeros(classes), 0.0
     for label in range(classes):
-        for row, chance in enumerate(fit.chances[label]):
-            errors[label, row] = chance - np.float32(fit.labels[row] == label)
-            curvatures[label] += chance * (1 - chance)
+        for row in range(len(rows)):
+            errors[label, row] = fit.chances[label, row]
+        curvatures[label] = _variance(fit.chances[label])
         floor += curvatures[label] / classes / 4
         for column in range(width):
             gradient[label, column] = fit.penalty * fit.weights[label, column]
+    for row, label in enumerate(fit.labels):
+        errors[label, row] -= 1
     back_project(errors, inputs.features, rows, gradient)
 
     # Divide by an estimate of the Hessian: each class's curvature × the features' covariance.
@@ -102,13 +119,14 @@ def _move(fit: _Fit, loss: float) -> float:
     """
     classes, count = fit.logits.shape
     bend = fit.penalty * dot(fit.direction, fit.direction)
-    for row in range(count):
-        mean = square = 0.0
-        for label in range(classes):
+    means, squares = np.zeros(count), np.zeros(count)
+    for label in range(classes):
+        for row in range(count):
             change = np.float64(fit.change[label, row])
-            mean += fit.chances[label, row] * change
-            square += fit.chances[label, row] * change * change
-        bend += max(square - mean * mean, 0.0)
+            means[row] += fit.chances[label, row] * change
+            squares[row] += fit.chances[label, row] * change * change
+    for row in range(count):
+        bend += max(squares[row] - means[row] * means[row], 0.0)
     size = -dot(fit.gradient, fit.direction) / bend if bend > 0 else 0.0
     new_loss = _shift(fit, size)
     for _ in range(_MOST_HALVINGS):
@@ -123,28 +141,25 @@ def _move(fit: _Fit, loss: float) -> float:
 def _shift(fit: _Fit, size: float) -> float:
     """Move `size` along the direction, update the chances, and return the penalised loss."""
     classes, count = fit.logits.shape
+    logits, odds, stride = fit.logits, fit.chances, np.float32(size)
+    tops, totals = np.full(count, -np.inf, np.float32), np.zeros(count, np.float32)
     for label in range(classes):
         for column in range(fit.weights.shape[1]):
-            fit.weights[label, column] += size * fit.direction[label, column]
+            fit.weights[label, column] += stride * fit.direction[label, column]
         for row in range(count):
-            fit.logits[label, row] += size * fit.change[label, row]
-    tops, totals = np.full(count, -np.inf, np.float32), np.zeros(count, np.float32)
-    odds = np.zeros((classes, count + -count % LANES), np.float32)
+            logits[label, row] += stride * fit.change[label, row]
+            tops[row] = logits[label, row] if logits[label, row] > tops[row] else tops[row]
     for label in range(classes):
         for row in range(count):
-            tops[row] = max(tops[row], fit.logits[label, row])
-    for label in range(classes):
-        for row in range(count):
-            odds[label, row] = fit.logits[label, row] - tops[row]
-    # exp2_lanes has a floor, which keeps later products clear of slow subnormal numbers.
-    for at in range(0, odds.size, LANES):
-        store(odds, at, exp2_lanes(load(odds, at, LANES) * (1 / LN2)))
-    for label in range(classes):
+            odds[label, row] = logits[label, row] - tops[row]
+        # exp2_lanes has a floor, which keeps later products clear of slow subnormal numbers.
+        for at in range(label * count, (label + 1) * count, LANES):
+            store(odds, at, exp2_lanes(load(odds, at, LANES) * (1 / LN2)))
         for row in range(count):
             totals[row] += odds[label, row]
     for label in range(classes):
         for row in range(count):
-            fit.chances[label, row] = odds[label, row] / totals[row]
+            fit.chances[label, row] /= totals[row]
     loss = fit.penalty * dot(fit.weights, fit.weights) / 2
     for row, label in enumerate(fit.labels):
         loss += np.log(totals[row]) + (tops[row] - fit.logits[label, row])

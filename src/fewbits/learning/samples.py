@@ -1,5 +1,6 @@
 """Users' labels, groups and features, checked and turned into arrays."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.data.columns import as_column, as_table
-from fewbits.data.tables import Column, Table
+from fewbits.data.tables import Column
 from fewbits.information.arguments import check_numeric_text
 
 MOST_LEVELS = 256
+# The most that a table or a sparse matrix may grow to.
+MOST_CELLS = 500_000_000
 
 
 class Sample(NamedTuple):
@@ -25,8 +28,9 @@ class Sample(NamedTuple):
 
 def as_sample(labels: Any, groups: Any) -> Sample:
     """Number the classes from 0, and leave out rows with no label."""
-    if isinstance(labels, str):
-        raise FewbitsError(f"pass the labels themselves, such as table[{labels!r}], not a name")
+    for what, name in (("labels", labels), ("groups", groups)):
+        if isinstance(name, str):
+            raise FewbitsError(f"pass the {what} themselves, such as table[{name!r}], not a name")
     column = as_column(labels)
     codes = column.as_labels().values
     kept = codes >= 0
@@ -61,14 +65,11 @@ def check_rows(name: str, rows: int, kept: Array) -> None:
         raise FewbitsError(f"there are {len(kept):,} labels, but {counted(rows, 'row')} of {name}")
 
 
-def is_table(features: Any) -> bool:
-    """Whether `features` has named columns."""
-    return isinstance(features, Table) or hasattr(features, "columns")
-
-
 def as_matrix(name: str, features: Any, kept: Array) -> Array:
     """The kept rows of an array or table, as a C-contiguous matrix of floats."""
-    if is_table(features):
+    if hasattr(features, "to_frame") and not hasattr(features, "columns"):
+        features = features.to_frame()
+    if hasattr(features, "columns"):
         table = as_table(features)
         check_rows(name, len(table), kept)
         # By name, so that the order of a file's columns changes nothing.
@@ -76,11 +77,15 @@ def as_matrix(name: str, features: Any, kept: Array) -> Array:
         for each in names:
             check_numeric_text(f"column {each!r}", table[each], "convert it")
         parts = [part for each in names for part in _encoded(table[each], kept)]
-        matrix = np.column_stack(parts) if parts else np.zeros((kept.sum(), 0))
+        _check_cells(name, len(table) * len(parts))
+        matrix = np.array(parts).T if parts else np.zeros((kept.sum(), 0))
     else:
-        matrix = as_numbers(name, features)
+        matrix = _as_numbers(name, features)
         if matrix.ndim not in (1, 2):
-            raise FewbitsError(f"{name} must be rows × features, but the shape is {matrix.shape}")
+            raise FewbitsError(
+                f"{name} must be rows × features, but the shape is {matrix.shape}"
+                + "; pool over tokens, or pass layers as a dict by name" * (matrix.ndim == 3)
+            )
         check_rows(name, len(matrix), kept)
         matrix = matrix[:, None] if matrix.ndim == 1 else matrix
         matrix = matrix if kept.all() else matrix[kept]
@@ -93,10 +98,21 @@ def as_matrix(name: str, features: Any, kept: Array) -> Array:
     return np.require(matrix, exact, ["C", "W"])
 
 
-def as_numbers(name: str, features: Any) -> Array:
+def _check_cells(name: str, cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise FewbitsError(
+            f"{name} would make a dense matrix of {cells:,} cells, and the limit is "
+            f"{MOST_CELLS:,}; use fewer columns, or prequential_code with a sparse classifier"
+        )
+
+
+def _as_numbers(name: str, features: Any) -> Array:
     """An array, nested lists, a sparse matrix or a tensor, as a NumPy array of real numbers."""
     if hasattr(features, "toarray"):
-        features = features.toarray()
+        _check_cells(name, math.prod(features.shape))
+        features = features.astype(np.float32).toarray()
+    if isinstance(features, np.ma.MaskedArray):
+        features = np.ma.filled(features.astype(float), np.nan)
     if hasattr(features, "detach"):
         features = features.detach().cpu().float()
     problem = FewbitsError(f"{name} must be an array of numbers, or a table")
