@@ -139,7 +139,12 @@ def test_transfer_is_significant_only_where_it_is_real():
     "call",
     [
         lambda: fewbits.entropy(),
-        lambda: fewbits.entropy([0.5, 0.5]),
+        lambda: fewbits.surprisal("a"),
+        lambda: fewbits.kl_divergence([1.5, -0.5], [0.5, 0.5]),
+        lambda: fewbits.kl_divergence([np.nan, 1], [0.5, 0.5]),
+        lambda: fewbits.kl_divergence({"a": 1}, {"a": 1, "b": 1}),
+        lambda: fewbits.kt_bits([1, 2], alpha="1"),
+        lambda: fewbits.holdout_code("abab", split=None),
         lambda: fewbits.entropy(probabilities=[1, 1]),
         lambda: fewbits.entropy("ab", unit="bans"),
         lambda: fewbits.transfer_entropy("abab", "aba"),
@@ -161,3 +166,19 @@ def test_a_label_that_appears_late_in_an_array_is_counted(late, length):
     )
     expected = naive.transfer_entropy([x.tolist()], [x[::-1].tolist()], length, 1)
     assert fewbits.transfer_entropy(x, x[::-1].copy(), history=length) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("chances", [[0.5, 0.25, 0.25], {"a": 0.5, "b": 0.5}])
+def test_a_distribution_given_as_samples_is_pointed_to_its_keyword(chances):
+    with pytest.raises(FewbitsError, match="probabilities="):
+        fewbits.entropy(chances)
+
+
+@pytest.mark.parametrize("labels", [(-3, 0, 5), (0, 10**5, 7), (-(2**63), 0, 2**63 - 1)])
+def test_samples_in_arrays_are_matched_by_label(labels):
+    p, q = np.repeat(labels[1:], [30, 10]), np.repeat(labels, [20, 20, 40])
+    expected = 0.75 * math.log2(3) - 0.25
+    for pair in ((p, q), (p.tolist(), q), (p, q.tolist())):
+        assert fewbits.kl_divergence(*pair, samples=True) == pytest.approx(expected)
+    assert fewbits.cross_entropy(q, p, samples=True) == math.inf
+    assert fewbits.entropy(q) == pytest.approx(1.5)

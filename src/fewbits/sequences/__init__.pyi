@@ -2,10 +2,10 @@ from .analysis import analyze as analyze
 from .blocks import block_entropy as block_entropy
 from .blocks import entropy_curve as entropy_curve
 from .dirichlet import kt_bits as kt_bits
-from .entropies import cross_entropy as cross_entropy
+from .distributions import cross_entropy as cross_entropy
+from .distributions import kl_divergence as kl_divergence
+from .distributions import surprisal as surprisal
 from .entropies import entropy as entropy
-from .entropies import kl_divergence as kl_divergence
-from .entropies import surprisal as surprisal
 from .gain import compression_gain as compression_gain
 from .machines import EpsilonMachine as EpsilonMachine
 from .markov import holdout_code as holdout_code

@@ -1,19 +1,19 @@
 """Block entropies."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from fewbits.core.errors import FewbitsError, warn, whole_number
-from fewbits.core.jit import kernel
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 from fewbits.core.units import Unit, from_bits
 from fewbits.data.symbols import as_symbols
-from fewbits.sequences.counts import MAX_ORDER, count_contexts, heads
-from fewbits.sequences.entropies import plugin_bits
+from fewbits.sequences.counts import MAX_ORDER
+from fewbits.sequences.entropies import plugin_and_singles
 from fewbits.sequences.markov import first_limit
-from fewbits.sequences.windows import count_windows, fits_dense, readings
+from fewbits.sequences.windows import block_counts
 
 # Blocks seen only once estimate the probability of those never seen (Good-Turing).
 _UNSEEN_SHARE = 0.1
@@ -61,28 +61,7 @@ def entropy_curve(x: Any, max_length: int | None = None, *, unit: Unit = "bits")
 def block_bits(x: Any, length: int) -> tuple[float, bool]:
     """H(L) in bits, and whether it is undersampled."""
     length = whole_number("length", length, 1, MAX_ORDER)
-    counts = _block_counts(x, length)
-    singles, total = _singles(counts)
-    if total == 0:
+    bits, unseen = plugin_and_singles(block_counts(x, length))
+    if math.isnan(bits):
         raise FewbitsError(f"no stretch of the data has {length} symbols without a break")
-    return plugin_bits(counts), singles > _UNSEEN_SHARE * total
-
-
-def _block_counts(x: Any, length: int) -> Array:
-    for values, low, base, runs in readings(x):
-        if fits_dense(base**length, len(values)):
-            right, counts, used = count_windows(values, low, base, runs, length, values, 0, 1, 0)
-            if right:
-                return counts.take(used) if len(used) else counts
-    data = as_symbols(x)
-    table, _ = count_contexts(data, length - 1, marked=heads(data, length - 1))
-    return np.asarray(table.counts - table.marked)
-
-
-@kernel
-def _singles(counts: Array) -> tuple[int, int]:
-    singles = total = 0
-    for cell in range(len(counts)):
-        singles += counts[cell] == 1
-        total += counts[cell]
-    return singles, total
+    return bits, unseen > _UNSEEN_SHARE

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, real_number
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
 from fewbits.sequences.counts import Counts
+from fewbits.sequences.entropies import sum_count_log_count
 
 KT = 0.5
 
@@ -27,11 +28,14 @@ class Prior(NamedTuple):
     of_total: Array
 
 
+def check_alpha(alpha: float) -> float:
+    """Return a valid concentration."""
+    return real_number("alpha", alpha, 1e-9, 1e6)
+
+
 @functools.lru_cache(maxsize=64)
 def dirichlet(size: int, alpha: float = KT) -> Prior:
     """The prior for an alphabet of `size`."""
-    if not 1e-9 <= alpha <= 1e6:
-        raise FewbitsError(f"alpha must lie from 1e-9 to 1e6, not {alpha!r}")
     steps = np.arange(_TABULATED)
     of_cell, of_total = (
         np.append(0, np.log2(base + steps).cumsum()) for base in (alpha, size * alpha)
@@ -53,7 +57,8 @@ def kt_bits(counts: ArrayLike, alpha: float = KT) -> float:
         raise FewbitsError(f"counts must be a row or a table of numbers: {error}") from None
     if table.ndim == 0 or table.size == 0 or not (np.isfinite(table) & (table >= 0)).all():
         raise FewbitsError("counts must be a row or a table of finite numbers, none negative")
-    mass = table.shape[-1] * dirichlet(table.shape[-1], alpha).alpha
+    alpha = check_alpha(alpha)
+    mass = table.shape[-1] * alpha
     totals = (gammaln(table.sum(axis=-1) + mass) - gammaln(mass)).sum()
     return max(float(totals - (gammaln(table + alpha) - gammaln(alpha)).sum()) / LN2, 0.0)
 
@@ -71,7 +76,7 @@ def row_totals(table: Counts, counts: Array) -> Array:
 def fitted_bits(table: Counts) -> float:
     """The data's cost under each row's own frequencies: a bound, not a code."""
     totals = row_totals(table, table.counts)
-    return max(float(totals @ np.log2(totals) - table.counts @ np.log2(table.counts)), 0.0)
+    return max(sum_count_log_count(totals) - sum_count_log_count(table.counts), 0.0)
 
 
 def marked_bits(table: Counts, prior: Prior) -> float:

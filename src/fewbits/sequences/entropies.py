@@ -1,4 +1,4 @@
-"""Entropy and its relatives, of distributions and from samples."""
+"""Entropy, of a distribution or estimated from samples."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -9,22 +9,14 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
-from fewbits.core.units import LN2, Unit, from_bits, from_nats
+from fewbits.core.units import LN2, Unit, from_nats
 from fewbits.data.symbols import as_symbols
+from fewbits.sequences.distributions import cross_entropy, is_distribution
 from fewbits.sequences.nsb import nsb_moments
+from fewbits.sequences.windows import block_counts
 
 _SMALL = np.arange(256)
 _COUNT_LOG_COUNT = _SMALL * np.log2(np.maximum(_SMALL, 1))
-
-
-def surprisal(probability: Any, *, unit: Unit = "bits") -> Any:
-    """−log p: the ideal code length of an event, or of each in an array."""
-    chances = np.asarray(probability, float)
-    if not ((chances >= 0) & (chances <= 1)).all():
-        raise FewbitsError("a probability must lie from 0 to 1")
-    with np.errstate(divide="ignore"):
-        lengths = (0.0 - np.log2(chances)) * from_bits(1, unit)
-    return lengths if lengths.ndim else float(lengths)
 
 
 def entropy(
@@ -42,47 +34,50 @@ def entropy(
     """
     if (x is None) == (probabilities is None):
         raise FewbitsError("give either samples or probabilities=")
+    estimate = _ESTIMATORS[one_of("method", method, _ESTIMATORS)]
     if probabilities is not None:
         if method != "plugin":
             raise FewbitsError("a distribution's entropy is exact: method= is for samples")
         return cross_entropy(probabilities, probabilities, unit=unit)
-    estimate = _ESTIMATORS[one_of("method", method, _ESTIMATORS)]
-    return from_nats(estimate(as_symbols(x, alphabet=alphabet).frequencies()), unit)
-
-
-def cross_entropy(p: Any, q: Any, *, samples: bool = False, unit: Unit = "bits") -> float:
-    """The cost a symbol of coding `p` with the code made for `q`; infinite if `q` lacks one.
-
-    `p` and `q` are probabilities, as arrays, or as dicts or Series by label. With `samples`, they
-    are two samples, and their frequencies are used.
-    """
-    first, second = _aligned(p, q, samples)
-    return float(first[first > 0] @ surprisal(second[first > 0], unit=unit))
-
-
-def kl_divergence(p: Any, q: Any, *, samples: bool = False, unit: Unit = "bits") -> float:
-    """How much `cross_entropy(p, q)` exceeds the entropy of `p`."""
-    first, second = _aligned(p, q, samples)
-    return max(
-        cross_entropy(first, second, unit=unit) - cross_entropy(first, first, unit=unit), 0.0
-    )
+    try:
+        plain = alphabet is None and method != "nsb"
+        counts = block_counts(x, 1) if plain else as_symbols(x, alphabet=alphabet).frequencies()
+    except FewbitsError:
+        if is_distribution(x):
+            raise FewbitsError(
+                "x is a sample of labels; give a distribution as entropy(probabilities=…)"
+            ) from None
+        raise
+    return from_nats(estimate(counts), unit)
 
 
 @kernel
 def plugin_bits(counts: Array) -> float:
     """The entropy of the frequencies in `counts`, or NaN if they are all 0."""
-    total = 0
-    # Four sums, so that an addition need not wait for the one before.
-    sums = np.zeros(4)
+    return plugin_and_singles(counts)[0]
+
+
+@kernel
+def plugin_and_singles(counts: Array) -> tuple[float, float]:
+    """`plugin_bits`, and the share of the total that is in counts of 1."""
+    total = singles = 0
+    for cell in range(len(counts)):
+        total, singles = total + counts[cell], singles + (counts[cell] == 1)
+    bits = math.log2(total) - sum_count_log_count(counts) / total
+    return 0.0 if bits < 1e-13 else bits, singles / total
+
+
+@kernel
+def sum_count_log_count(counts: Array) -> float:
+    """Σ n·log₂ n."""
+    # Two sums, so that an addition need not wait for the one before.
+    one = other = 0.0
     for cell in range(len(counts)):
         count = counts[cell]
-        total += count
-        if count >= len(_COUNT_LOG_COUNT):
-            sums[cell & 3] += count * math.log2(count)
-        else:
-            sums[cell & 3] += _COUNT_LOG_COUNT[np.uint64(count)]
-    bits = math.log2(total) - (sums[0] + sums[1] + sums[2] + sums[3]) / total
-    return 0.0 if bits < 1e-13 else bits
+        small = count < len(_COUNT_LOG_COUNT)
+        term = _COUNT_LOG_COUNT[np.uint64(count)] if small else count * math.log2(count)
+        one, other = other, one + term
+    return one + other
 
 
 def _plugin(counts: Array) -> float:
@@ -116,33 +111,3 @@ _ESTIMATORS: dict[str, Callable[[Array], float]] = {
     "chao-shen": _chao_shen,
     "nsb": lambda counts: nsb_moments(counts, len(counts))[0],
 }
-
-
-def _aligned(p: Any, q: Any, samples: bool) -> tuple[Array, Array]:
-    if samples:
-        p, q = (
-            dict(zip(data.alphabet, data.frequencies() / len(data), strict=True))
-            for data in (as_symbols(p), as_symbols(q))
-        )
-    # A pandas Series is labelled, as a dict is.
-    if hasattr(p, "keys") and hasattr(q, "keys"):
-        p, q = dict(p), dict(q)
-        labels = list(p | q)
-        p, q = ([each.get(label, 0) for label in labels] for each in (p, q))
-    first, second = _distribution(p), _distribution(q)
-    if first.shape != second.shape:
-        raise FewbitsError(f"the distributions differ in shape: {first.shape} and {second.shape}")
-    return first, second
-
-
-def _distribution(probabilities: Any) -> Array:
-    try:
-        chances = np.array(probabilities, float, ndmin=1)
-    except (TypeError, ValueError):
-        raise FewbitsError(
-            "give two arrays or two dicts of probabilities, or samples=True"
-        ) from None
-    if not (chances >= 0).all() or abs(chances.sum() - 1) > 1e-5:
-        raise FewbitsError(f"probabilities must be at least 0 and sum to 1, not {chances.sum():g}")
-    chances /= chances.sum()
-    return chances

@@ -6,14 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.core.errors import FewbitsError, warn
+from fewbits.core.errors import real_number, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 from fewbits.data.labels import code_type
 from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.codes import Code, naming_bits
 from fewbits.sequences.counts import MAX_ORDER, check_order, count_contexts, descend
-from fewbits.sequences.dirichlet import KT, dirichlet, fitted_bits, marked_bits, row_bits
+from fewbits.sequences.dirichlet import (
+    KT,
+    check_alpha,
+    dirichlet,
+    fitted_bits,
+    marked_bits,
+    row_bits,
+)
+from fewbits.sequences.entropies import plugin_bits
 
 # Noise beats a code that fits it by this many bits with a chance of at most 2**-5.
 MARGIN_BITS = 5
@@ -57,7 +65,8 @@ def markov_code(
 ) -> Code:
     """The mixture code for a Markov chain of a given order: KT, or any Dirichlet(`alpha`)."""
     data = as_symbols(x, alphabet=alphabet)
-    table, _ = count_contexts(data, check_order(order))
+    order, alpha = check_order(order), check_alpha(alpha)
+    table, _ = count_contexts(data, order)
     bits = float(row_bits(table, dirichlet(len(data.alphabet), alpha)).sum())
     fitted = min(fitted_bits(table), bits)
     name = f"Markov order {order}"
@@ -72,10 +81,9 @@ def holdout_code(
     Several sequences are cut end to end, so the later ones are held out whole.
     """
     data = as_symbols(x, alphabet=alphabet)
-    if not 0 < split < 1:
-        raise FewbitsError(f"split must lie between 0 and 1, not {split!r}")
+    order, split = check_order(order), real_number("split", split, 0, 1, ends=False)
     n_train = 1 + math.floor((len(data) - 1) * split + 1e-9)
-    table, _ = count_contexts(data, check_order(order), marked=_from(n_train, len(data)))
+    table, _ = count_contexts(data, order, marked=_from(n_train, len(data)))
     prior = dirichlet(len(data.alphabet))
     train, heldout = float(row_bits(table, prior, unmarked=True).sum()), marked_bits(table, prior)
     return HoldoutCode(order, train + heldout, train, heldout, n_train, len(data) - n_train)
@@ -95,7 +103,7 @@ def select_order(
     number of orders tried, plus 5. Without `max_order`, the search deepens until the winner is
     inside it. `heldout` is more data, to be coded under each order's fit.
     """
-    data = as_symbols(x, alphabet=alphabet)
+    data, alpha = as_symbols(x, alphabet=alphabet), check_alpha(alpha)
     limit = first_limit(data) if max_order is None else check_order(max_order, "max_order")
     both, marked = data, None
     if heldout is not None:
@@ -149,12 +157,10 @@ def first_limit(data: Symbols) -> int:
 
     It depends on the symbols' frequencies alone, so a shuffle has the same limit.
     """
-    counts = data.frequencies()
-    shares = counts[counts > 0] / counts.sum()
-    entropy = -float(shares @ np.log2(shares))
-    if entropy == 0:
-        return _FIRST_LIMITS[0]
-    return int(np.clip(math.log2(len(data)) / entropy + 2, *_FIRST_LIMITS))
+    bits = plugin_bits(data.frequencies())
+    # The nudge keeps rounding from deciding the limit when the ratio is whole.
+    limit = math.log2(len(data)) / bits + 2 + 1e-9 if bits else 0
+    return int(min(max(limit, _FIRST_LIMITS[0]), _FIRST_LIMITS[1]))
 
 
 def _from(start: int, length: int) -> Array:

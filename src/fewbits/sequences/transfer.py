@@ -1,21 +1,24 @@
 """Transfer entropy, and its significance."""
 
 import functools
+import math
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
 from fewbits.core.errors import FewbitsError, whole_number
-from fewbits.core.jit import kernel
+from fewbits.core.jit import kernel, step
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import Unit, from_bits
 from fewbits.data.symbols import MAX_SYMBOLS, Symbols, as_symbols
 from fewbits.sequences.counts import MAX_ORDER, context_ids, heads
-from fewbits.sequences.entropies import plugin_bits
+from fewbits.sequences.entropies import sum_count_log_count
 from fewbits.sequences.surrogates import null_values, p_value, rotated
-from fewbits.sequences.windows import count_windows, fits_dense, readings
+from fewbits.sequences.windows import UNBROKEN, count_windows, is_plain
+
+_TOO_SPARSE = -1.0
 
 
 @frozen
@@ -36,20 +39,21 @@ def transfer_entropy(
 
     This is the plug-in estimate, which runs high on little data: `transfer_test` gives its null.
     """
-    history, lag = (
-        whole_number("history", history, 0, MAX_ORDER),
-        whole_number("lag", lag, 1, MAX_SYMBOLS),
-    )
-    arrays = type(source) is type(target) is np.ndarray and source.shape == target.shape
-    gapless = arrays and source.dtype.kind in "iu" and target.dtype.kind in "iu"
-    if not gapless:
+    history = whole_number("history", history, 0, MAX_ORDER)
+    lag = whole_number("lag", lag, 1, MAX_SYMBOLS)
+    bits = _TOO_SPARSE
+    if is_plain(source) and is_plain(target) and len(source) == len(target):
+        bits = _dense(source, target, UNBROKEN, history, lag)
+    if bits == _TOO_SPARSE:
         source, target = as_symbols(source), as_symbols(target)
         if not np.array_equal(source.lengths, target.lengths):
             raise FewbitsError("the source and the target must have the same lengths")
-        gapless = source.present is None and target.present is None
-    bits = _dense(source, target, history, lag) if gapless else None
-    if bits is None:
-        bits = _sparse(as_symbols(source), as_symbols(target), history, lag)
+        if source.present is None and target.present is None:
+            bits = _dense(source.codes, target.codes, target.runs, history, lag)
+    if bits == _TOO_SPARSE:
+        bits = _sparse(source, target, history, lag)
+    if math.isnan(bits):
+        raise FewbitsError("no stretch of the data is longer than the history and the lag")
     return from_bits(bits, unit)
 
 
@@ -78,29 +82,29 @@ def transfer_test(
     return TransferTest(value, value - float(null.mean()), p_value(-value, -null), null, unit)
 
 
-def _dense(source: Any, target: Any, history: int, lag: int) -> float | None:
-    """The transfer entropy of sequences that have no gaps, if a dense table suits them."""
-    for cause, effect in zip(readings(source), readings(target), strict=False):
-        if fits_dense(cause.base * effect.base ** (history + 1), len(effect.values)):
-            right, joint, _ = count_windows(*effect, history + 1, *cause[:3], lag)
-            if right:
-                return _conditional_information(*_margins(joint, cause.base, effect.base))
-    return None
-
-
 @kernel
-def _margins(joint: Array, causes: int, effects: int) -> tuple[Array, Array, Array, Array]:
+def _dense(source: Array, target: Array, runs: Array, history: int, lag: int) -> float:
+    """The transfer entropy of sequences that have no gaps, if a dense table suits them."""
+    joint, _, _, effects, causes = count_windows(target, runs, history + 1, source, lag)
+    if len(joint) == 0:
+        return _TOO_SPARSE
     pasts = len(joint) // (causes * effects)
     with_next, with_source = np.zeros(pasts * effects, np.int32), np.zeros(causes * pasts, np.int32)
     alone = np.zeros(pasts, np.int32)
     for cause in range(causes):
-        for past in range(pasts):
-            for effect in range(effects):
-                count = joint[(cause * pasts + past) * effects + effect]
-                with_next[past * effects + effect] += count
-                with_source[cause * pasts + past] += count
-                alone[past] += count
-    return with_next, with_source, joint, alone
+        for cell in range(np.uint64(len(with_next))):
+            with_next[cell] += joint[np.uint64(cause * len(with_next)) + cell]
+    _sum_rows(joint, with_source)
+    _sum_rows(with_next, alone)
+    return _conditional_information(with_next, with_source, joint, alone)
+
+
+@step
+def _sum_rows(table: Array, sums: Array) -> None:
+    width = len(table) // len(sums)
+    for column in range(width):
+        for row in range(len(sums)):
+            sums[row] += table[np.uint64(row * width + column)]
 
 
 def _sparse(source: Symbols, target: Symbols, history: int, lag: int) -> float:
@@ -118,12 +122,14 @@ def _sparse(source: Symbols, target: Symbols, history: int, lag: int) -> float:
     return _conditional_information(with_next, with_source, joint, np.bincount(past))
 
 
+@kernel
 def _conditional_information(
     with_next: Array, with_source: Array, joint: Array, past: Array
 ) -> float:
-    bits = (
-        plugin_bits(with_next) + plugin_bits(with_source) - plugin_bits(joint) - plugin_bits(past)
-    )
-    if bits != bits:
-        raise FewbitsError("no stretch of the data is longer than the history and the lag")
+    """I(next; source | past) from the counts of four margins, or NaN if there are none."""
+    total = 0
+    for cell in range(len(past)):
+        total += past[cell]
+    bits = sum_count_log_count(joint) - sum_count_log_count(with_source)
+    bits = (bits + sum_count_log_count(past) - sum_count_log_count(with_next)) / total
     return 0.0 if bits < 1e-12 else bits

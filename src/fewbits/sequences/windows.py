@@ -1,7 +1,7 @@
-"""Counting short windows in a dense table: the engine's quick way when the table is small."""
+"""Counting windows of symbols: in a dense table where that is small, and else by the engine."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,72 +9,109 @@ from fewbits.core import simd
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array, int64
 from fewbits.data.symbols import MAX_SYMBOLS, as_symbols
+from fewbits.sequences.counts import count_contexts, heads
+
+# The runs of an array that has no breaks.
+UNBROKEN = np.array([0, MAX_SYMBOLS])
 
 _BATCH = 2048
 _LANES = 32
 _GLANCE = 4096
-_WIDEST = 64
+_FEW_CELLS, _MOST_CELLS = 1 << 17, 1 << 26
 
 
-class Digits(NamedTuple):
-    """Integers taken to lie from `low` to `low + base − 1`, in runs between breaks."""
-
-    values: Array
-    low: int
-    base: int
-    runs: Array
+def is_plain(x: Any) -> bool:
+    """Whether `x` is an array of integers that can be counted as it is, with no numbering."""
+    if type(x) is not np.ndarray or x.ndim != 1 or not 0 < len(x) <= MAX_SYMBOLS:
+        return False
+    return x.dtype.char in "bBhHiIlq" and x.dtype.isnative and x.flags.c_contiguous
 
 
-def readings(x: Any) -> Iterator[Digits]:
-    """A sequence as digits: first a guess if it is an array of integers, and then for certain.
-
-    The guess takes the range from the start of the array, which saves a pass and a copy.
-    """
-    plain = type(x) is np.ndarray and x.ndim == 1 and x.dtype.char in "bBhHiIlq"
-    if plain and 0 < len(x) <= MAX_SYMBOLS and x.dtype.isnative and x.flags.c_contiguous:
-        for length in (_GLANCE, len(x)):
-            low, high, runs = _extent(x, length)
-            if high - low < _WIDEST:
-                yield Digits(x, low, high - low + 1, runs)
+def block_counts(x: Any, length: int) -> Array:
+    """How often each block of `length` symbols occurs, in no order and with some zeros."""
+    if is_plain(x) and len(counts := _dense_blocks(x, UNBROKEN, length)):
+        return counts
     data = as_symbols(x)
-    yield Digits(data.codes, 0, len(data.alphabet), data.runs)
+    if len(counts := _dense_blocks(data.codes, data.runs, length)):
+        return counts
+    table, _ = count_contexts(data, length - 1, marked=heads(data, length - 1))
+    return np.asarray(table.counts - table.marked)
 
 
-def fits_dense(cells: int, length: int) -> bool:
-    """Whether a table of `cells` is quicker than sorting `length` keys."""
-    return cells <= min(max(4 * length, 1 << 17), 1 << 26)
+def label_counts(x: Any) -> Iterator[tuple[Hashable, int]]:
+    """Each label that occurs, with its count."""
+    if is_plain(x):
+        counts, _, low, *_ = count_windows(x, UNBROKEN, 1, x, 0)
+        if 0 < len(counts) <= len(x):
+            return (pair for pair in enumerate(counts.tolist(), low) if pair[1])
+    data = as_symbols(x)
+    return (
+        pair for pair in zip(data.alphabet, data.frequencies().tolist(), strict=True) if pair[1]
+    )
+
+
+@kernel
+def _dense_blocks(values: Array, runs: Array, length: int) -> Array:
+    counts, used, _, _, _ = count_windows(values, runs, length, values, int64(0))
+    if len(used) == 0:
+        return counts
+    few = np.empty(len(used), np.int32)
+    for index in range(len(used)):
+        few[index] = counts[used[index]]
+    return few
 
 
 @kernel
 def count_windows(
-    values: Array,
-    low: int,
-    base: int,
+    values: Array, runs: Array, length: int, other: Array, lag: int
+) -> tuple[Array, Array, int, int, int]:
+    """Count each window of `length` values, as digits from the lowest value, oldest first.
+
+    With a `lag`, the digit of `other` from that far before the window's last comes in front. Gives
+    the table, which is empty if sorting would be quicker; its used cells, if those are few; the
+    lowest value; and the bases of the two kinds of digit.
+    """
+    # A guess at the range from the start of the values saves a pass, if it holds.
+    for glance in (_GLANCE, len(values)):
+        low, base = _range(values[:glance])
+        other_low, other_base = _range(other[:glance]) if lag else (0, 1)
+        cells = other_base * float(base) ** length
+        if cells > min(max(4 * len(values), _FEW_CELLS), _MOST_CELLS):
+            break
+        counts = np.zeros(int(cells), np.int32)
+        # A mostly empty table is quicker to revisit than to scan.
+        used = np.empty(len(values) + 1 if len(values) < cells else 0, np.uint32)
+        room = np.empty((3, _BATCH + length + _LANES), np.uint32)
+        digits, other_digits = (values, low, base), (other, other_low, other_base)
+        distinct = _count(digits, runs, length, other_digits, lag, counts, used, room)
+        if distinct >= 0:
+            return counts, used[:distinct], low, base, other_base
+    return np.empty(0, np.int32), np.empty(0, np.uint32), 0, 0, 0
+
+
+@step
+def _count(
+    own: tuple[Array, int, int],
     runs: Array,
     length: int,
-    other: Array,
-    other_low: int,
-    other_base: int,
+    other: tuple[Array, int, int],
     lag: int,
-) -> tuple[bool, Array, Array]:
-    """Count each window of `length` digits, oldest first.
-
-    With a `lag`, the digit of `other` from that far before the window's last comes in front.
-    Returns whether all digits were in range, the table, and its used cells if those are few.
-    """
-    counts = np.zeros(other_base * base**length, np.int32)
-    # A mostly empty table is quicker to revisit than to scan.
-    seen, distinct = np.empty(len(values) + 1 if len(values) < len(counts) else 0, np.uint32), 0
-    room = np.empty((3, _BATCH + length + _LANES), np.uint32)
-    digits, spare, keys = room[0], room[1], room[2]
+    counts: Array,
+    used: Array,
+    room: Array,
+) -> int:
+    """Fill the table, and give the number of `used` cells, or −1 if a digit is out of range."""
+    values, _, base = own
+    digits, spare, keys, distinct = room[0], room[1], room[2], 0
     for run in range(len(runs) - 1):
-        for start in range(runs[run] + max(length - 1, lag), runs[run + 1], _BATCH):
-            size = min(_BATCH, runs[run + 1] - start)
+        stop = min(runs[run + 1], len(values))
+        for start in range(runs[run] + max(length - 1, lag), stop, _BATCH):
+            size = min(_BATCH, stop - start)
             reach = size + length - 1
-            if not _load(digits, values[start - length + 1 :], reach, low, base):
-                return False, counts, seen
-            if lag and not _load(keys, other[start - lag :], size, other_low, other_base):
-                return False, counts, seen
+            if not _load(digits, own, start - length + 1, reach):
+                return -1
+            if lag and not _load(keys, other, start - lag, size):
+                return -1
             # Windows double in length, and join the keys as the bits of `length` say.
             done, width, scale = 0, 1, base
             while width <= length:
@@ -85,14 +122,14 @@ def count_windows(
                     _join(spare, digits, scale, digits[width:], reach + 1 - 2 * width)
                     digits, spare = spare, digits
                 width, scale = 2 * width, scale * scale
-            if len(seen):
+            if len(used):
                 for key in keys[:size]:
-                    seen[distinct] = key
+                    used[distinct] = key
                     distinct += counts[key] == 0
                     counts[key] += 1
             else:
                 _tally(counts, keys[:size], values, start + _BATCH)
-    return True, counts, seen[:distinct]
+    return distinct
 
 
 @step
@@ -108,7 +145,8 @@ def _tally(counts: Array, keys: Array, values: Array, upcoming: int) -> None:
 
 
 @step
-def _load(digits: Array, values: Array, size: int, low: int, base: int) -> bool:
+def _load(digits: Array, source: tuple[Array, int, int], start: int, size: int) -> bool:
+    values, low, base = source[0][start:], source[1], source[2]
     least = most = values[0]
     for index in range(size):
         digits[index] = int64(values[index]) - low
@@ -123,11 +161,11 @@ def _join(target: Array, older: Array, scale: int, newer: Array, size: int) -> N
         simd.store(target, index, joined)
 
 
-@kernel
-def _extent(values: Array, length: int) -> tuple[int, int, Array]:
+@step
+def _range(values: Array) -> tuple[int, int]:
+    """The lowest value, and how many whole numbers the values span, short of overflowing."""
     low = high = values[0]
-    for index in range(min(length, len(values))):
+    for index in range(len(values)):
         low, high = min(low, values[index]), max(high, values[index])
-    runs = np.zeros(2, np.int64)
-    runs[1] = len(values)
-    return low, high, runs
+    span = int64(high) - int64(low)
+    return int64(low), span + 1 if 0 <= span < _MOST_CELLS else _MOST_CELLS + 1
