@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from fewbits import FewbitsError, FewbitsWarning, Table, read_table
 from fewbits.data.columns import as_column, as_table
@@ -168,3 +169,18 @@ def test_dataframes_and_parquet_agree(tmp_path):
 def test_categoricals_are_labels_and_huge_integers_stay_distinct():
     assert as_column(pd.Series([1, 2, 1], dtype="category")).kind == "label"
     assert len(set(as_column(np.array([2**60, 2**60 + 1])).values)) == 2
+
+
+def test_parquet_keeps_gaps_and_a_nested_column_costs_nothing(tmp_path):
+    columns = {
+        "nested": [[1], [2, 3], []],
+        "coded": pa.array(["a", None, "b"]).dictionary_encode(),
+        "id": [2**60, 2**60 + 1, None],
+        "__index_level_0__": [0, 2, 3],
+    }
+    parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    assert list(table.columns) == ["nested", "coded", "id"] and len(table) == 3
+    assert table["coded"].to_list() == ["a", None, "b"] and len(set(table["id"].to_list())) == 3
+    with pytest.raises(FewbitsError, match="in column 'nested'"):
+        table["nested"]

@@ -11,7 +11,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array
 from fewbits.data.labels import Numbered, flat, number
-from fewbits.data.tables import Column, Table
+from fewbits.data.tables import Column, LazyColumns, Table
 
 # Beyond this, float64 would merge neighbouring integers.
 EXACT_INTEGERS = 2**53
@@ -67,26 +67,25 @@ def as_table(table: Any) -> Table:
         from fewbits.data.table_files import read_table
 
         return read_table(table)
-    if not isinstance(table, Mapping):
+    if isinstance(table, Mapping):
+        columns = LazyColumns({str(name): values for name, values in table.items()}, as_column)
+        sizes = {name: len(column) for name, column in columns.items()}
+        if len(set(sizes.values())) > 1:
+            listed = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
+            raise FewbitsError(f"columns must have the same length, but {listed:.300}")
+        given, found = len(table), Table(dict(columns))
+    else:
         import narwhals
 
         try:
             frame = narwhals.from_native(table, eager_only=True)
         except (TypeError, ValueError) as error:
             raise FewbitsError(f"expected a dataframe, dict of columns or path: {error}") from None
-        table = {series.name: series.to_native() for series in frame.iter_columns()}
-    columns = {}
-    for name, values in table.items():
-        try:
-            columns[str(name)] = as_column(values)
-        except FewbitsError as error:
-            raise FewbitsError(f"in column {name!r}, {error}") from None
-    if len(columns) < len(table):
+        raw = {str(series.name): series.to_native() for series in frame.iter_columns()}
+        given, found = len(frame.columns), Table(LazyColumns(raw, as_column))
+    if len(found.columns) < given:
         raise FewbitsError("two columns have the same name; rename one")
-    if len(set(map(len, columns.values()))) > 1:
-        sizes = ", ".join(f"{name} has {len(column):,}" for name, column in columns.items())
-        raise FewbitsError(f"columns must have the same length, but {sizes:.300}")
-    return Table(columns)
+    return found
 
 
 def label_column(numbered: Numbered) -> Column:

@@ -60,14 +60,14 @@ def flat(values: Any) -> Array | list[Any] | str:
     if hasattr(values, "__array__"):
         if len(getattr(values, "columns", ())) > 1:
             raise FewbitsError("pass one column of the table, or .to_numpy() for a sequence a row")
+        # Arrow's conversion would fill the gaps of a categorical with a label.
+        if hasattr(getattr(values, "type", None), "index_type"):
+            return list(values.to_pylist())
         array = np.asarray(values)
         # Integers with gaps arrive as floats, which would merge the largest of them.
-        if (
-            array.dtype.kind == "f"
-            and hasattr(values, "to_list")
-            and (abs(array) >= np.float64(2**53)).any()
-        ):
-            return list(values.to_list())
+        exact = getattr(values, "to_list", getattr(values, "to_pylist", None))
+        if exact and array.dtype.kind == "f" and (abs(array) >= np.float64(2**53)).any():
+            return list(exact())
         return flat(array)
     if not isinstance(values, Iterable) or isinstance(values, Mapping | Set):
         raise FewbitsError(f"expected a string, list or array, not {type(values).__name__}")

@@ -29,7 +29,7 @@ class Layout(NamedTuple):
 
 def filled(row: Row) -> int:
     """How many cells hold something."""
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def is_comment(row: Row) -> bool:
@@ -155,7 +155,7 @@ def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> b
 
 def _is_units(row: Row, measured: Sequence[int], has_words: bool) -> bool:
     """Whether the row under the header gives units: only words over numbers, and little else."""
-    others = [cell for column, cell in enumerate(row) if column not in measured]
+    others = [row[column] for column in set(range(len(row))).difference(measured)]
     return (
         (has_words or set(row) <= {"", "-"})
         and not any(looks_measured(cell) for cell in row)

@@ -6,15 +6,17 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from fewbits.core.errors import FewbitsError
 from fewbits.data.layout import Row, filled
 
+Line = TypeVar("Line", str, Row)
+
 # Where two fit equally, the earlier wins: commas also occur inside numbers and names.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
-_SAMPLE_LINES = 300
+_FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLE_SIZE = 20, 300, 200_000
 # A sheet of one column with more rows than this holds data.
 _MOST_NOTES = 20
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -39,9 +41,20 @@ def delimited_rows(text: bytes, separator: str, start: int = 0) -> Iterator[Row]
     return _checked(reader, lambda: text.count(b"\n", 0, start))
 
 
+def first_few(items: Iterator[Line]) -> list[Line]:
+    """Enough lines or rows to tell a table's form by: fewer, the wider it is."""
+    taken, size = [], 0
+    for item in itertools.islice(items, _MOST_SAMPLED):
+        taken.append(item)
+        size += len(item)
+        if size > _SAMPLE_SIZE and len(taken) >= _FEWEST_SAMPLED:
+            break
+    return taken
+
+
 def find_separator(text: str, *, spaces: bool) -> str:
     """The separator that cuts the most lines into the same number of cells."""
-    lines = [line[0] for line in itertools.islice(_LINE.finditer(text), _SAMPLE_LINES)]
+    lines = first_few(line[0] for line in _LINE.finditer(text))
     lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
     if len(lines) > 1 and _is_one_column_of_decimal_commas(lines):
         return ""

@@ -1,15 +1,12 @@
 """A table's data rows, gathered into columns."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 
 import pyarrow as pa
 
 from fewbits.core.errors import FewbitsError
-from fewbits.data.cells import typed_column
 from fewbits.data.layout import Layout, Row, filled, footer_length, is_comment
-from fewbits.data.spelling import Dialect
-from fewbits.data.tables import Column
 from fewbits.data.texts import Texts, as_texts, to_arrow
 
 _TAIL_ROWS = 20
@@ -99,32 +96,3 @@ class Body:
 
 def _holds_anything(cells: Texts) -> bool:
     return any(cell.as_py().strip() for cell in cells)
-
-
-class TypedColumns(Mapping[str, Column]):
-    """Types a column when it is first used, so that a fault in another costs nothing."""
-
-    def __init__(self, cells: dict[str, Texts], dialect: Dialect) -> None:
-        self._cells, self._dialect = cells, dialect
-        self._typed: dict[str, Column] = {}
-
-    def cells(self, name: str) -> list[str]:
-        """A column's cells as they were typed."""
-        return list(self._cells[name].to_pylist())
-
-    def __getitem__(self, name: str) -> Column:
-        if name not in self._typed:
-            try:
-                self._typed[name] = typed_column(self._cells[name], self._dialect)
-            except FewbitsError as error:
-                raise FewbitsError(f"in column {name!r}, {error}") from None
-        return self._typed[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._cells
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._cells)
-
-    def __len__(self) -> int:
-        return len(self._cells)

@@ -1,6 +1,7 @@
 """The one table reader."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator
 
@@ -11,14 +12,14 @@ from fewbits.core.files import PathLike
 from fewbits.core.text import counted
 from fewbits.data.bulk import regular_middle
 from fewbits.data.bytes_in import PARQUET_MAGIC, WORKBOOK_MAGIC, decode_text, read_bytes, suffix_of
+from fewbits.data.cells import typed_column
 from fewbits.data.columns import as_table
 from fewbits.data.layout import Row, filled, find_layout
-from fewbits.data.rows import SEPARATORS, delimited_rows, separate, workbook_rows
+from fewbits.data.rows import SEPARATORS, delimited_rows, first_few, separate, workbook_rows
 from fewbits.data.spelling import Dialect, decimal_mark
-from fewbits.data.table_body import Body, TypedColumns
-from fewbits.data.tables import Table
-
-_HEAD_ROWS = 300
+from fewbits.data.table_body import Body
+from fewbits.data.tables import LazyColumns, Table
+from fewbits.data.texts import Texts
 
 
 def read_table(
@@ -79,7 +80,7 @@ def parse_table(
         kind = f"{SEPARATORS.get(separator, separator)}-separated " if separator else ""
         notes = [f"{kind}{encoding} text"]
 
-    head = list(itertools.islice(_past_blanks(rows), _HEAD_ROWS))
+    head = first_few(_past_blanks(rows))
     if not head:
         raise FewbitsError(f"{path} is empty")
     names, start, _ = layout = find_layout(head, header=header, ragged=ragged)
@@ -95,13 +96,22 @@ def parse_table(
 
     sample = itertools.islice(itertools.chain.from_iterable(head[start:]), 2000)
     decimal = decimal or decimal_mark(map(str.strip, sample)) or ("." if separator == "," else None)
-    columns = TypedColumns(body.named(), Dialect(decimal, keep_case))
+    cells = body.named()
+    columns = LazyColumns(
+        cells, functools.partial(typed_column, dialect=Dialect(decimal, keep_case))
+    )
     notes += ["decimal commas"] * (decimal == ",") + ["no header"] * (names is None)
     skipped = sum(map(any, head[:start])) - (names is not None) + body.skipped
     notes += [f"{counted(skipped, 'row')} of titles or notes skipped"] * (skipped > 0)
     notes += [f"{counted(body.blank, 'empty row')} skipped"] * (body.blank > 0)
     sizes = f"{counted(body.rows, 'row')} and {counted(len(columns), 'column')}"
-    return Table(columns, f"{path} as {sizes} ({', '.join(notes)})", columns.cells)
+    return Table(
+        columns, f"{path} as {sizes} ({', '.join(notes)})", functools.partial(_as_typed, cells)
+    )
+
+
+def _as_typed(cells: dict[str, Texts], name: str) -> list[str]:
+    return list(cells[name].to_pylist())
 
 
 def _past_blanks(rows: Iterator[Row]) -> Iterator[Row]:
@@ -112,8 +122,10 @@ def _parquet(data: bytes, path: PathLike) -> Table:
     from pyarrow import parquet
 
     try:
-        table = as_table(parquet.ParquetFile(pa.BufferReader(data)).read())
+        stored = parquet.ParquetFile(pa.BufferReader(data)).read()
     except (pa.ArrowException, OSError) as error:
         raise FewbitsError(f"cannot read {path} as Parquet: {error!s:.200}") from error
+    # pandas saves a filtered frame's row numbers under this name.
+    table = as_table(stored.drop_columns({"__index_level_0__"} & {*stored.column_names}))
     sizes = f"{counted(len(table), 'row')} and {counted(len(table.columns), 'column')}"
     return dataclasses.replace(table, reading=f"{path} as {sizes} (Parquet)")

@@ -2,7 +2,8 @@
 
 import dataclasses
 import difflib
-from collections.abc import Callable, Hashable, Mapping
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -64,6 +65,31 @@ class Column:
         return [levels[code] for code in labels.values.tolist()]
 
 
+class LazyColumns(Mapping[str, Column]):
+    """Types a column when it is first used, so that a fault in another costs nothing."""
+
+    def __init__(self, raw: Mapping[str, Any], typing: Callable[[Any], Column]) -> None:
+        self.raw, self._typing = raw, typing
+        self._typed: dict[str, Column] = {}
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._typed:
+            try:
+                self._typed[name] = self._typing(self.raw[name])
+            except FewbitsError as error:
+                raise FewbitsError(f"in column {name!r}, {error}") from None
+        return self._typed[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.raw
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.raw)
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Table:
     """Columns by name, and a phrase that says how they were read."""
@@ -73,14 +99,17 @@ class Table:
     _cells: Callable[[str], list[str]] | None = None
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        columns = self.columns.raw if isinstance(self.columns, LazyColumns) else self.columns
+        return len(next(iter(columns.values()), ()))
 
     def __getitem__(self, name: str | int) -> Column:
         return self.columns[self.find(name)]
 
     def __repr__(self) -> str:
-        kinds = ", ".join(f"{name}: {column.kind}" for name, column in self.columns.items())
-        return f"Table({len(self):,} rows; {kinds})"
+        shown = itertools.islice(self.columns.items(), _NAMES_LISTED)
+        kinds = ", ".join(f"{name}: {column.kind}" for name, column in shown)
+        more = f", and {left:,} more" if (left := len(self.columns) - _NAMES_LISTED) > 0 else ""
+        return f"Table({len(self):,} rows; {kinds}{more})"
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column's values, with None where missing. Any dataframe can be made from it."""
@@ -94,9 +123,9 @@ class Table:
 
     def find(self, name: str | int) -> str:
         """The column that `name` means: itself, itself in any letter case, or a number from 1."""
-        wanted, names = str(name), list(self.columns)
-        if wanted in self.columns:
+        if (wanted := str(name)) in self.columns:
             return wanted
+        names = list(self.columns)
         alike = [each for each in names if each.casefold() == wanted.strip().casefold()]
         if len(alike) == 1:
             return alike[0]
