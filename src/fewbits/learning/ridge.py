@@ -30,10 +30,11 @@ class _Fit(NamedTuple):
     gradient: Array
     direction: Array
     logits: Array
-    # What a unit step along `direction` adds to the logits.
+    # What a unit step along the direction of a move adds to the logits.
     change: Array
     chances: Array
     labels: Array
+    offsets: Array
     penalty: float
 
 
@@ -46,15 +47,42 @@ def fit_ridge(
     # Vectors may run past the end of these.
     spare = np.zeros((2, logits.size + LANES), np.float32)
     change, chances = (each[: logits.size].reshape(logits.shape) for each in spare)
-    fit = _Fit(start.copy(), gradient, direction, logits, change, chances, labels, penalty)
-    loss, norm = _move(fit, math.inf), math.inf
+    fit = _Fit(
+        start.copy(),
+        gradient,
+        direction,
+        logits,
+        change,
+        chances,
+        labels,
+        offsets[:, 0].copy(),
+        penalty,
+    )
+    loss, norm = _stretch(fit, _shift(fit, direction, 0.0)), math.inf
     for _ in range(_MOST_STEPS):
         checkpoint()
-        norm = _turn(fit, inputs, rows, norm)
-        before, loss = loss, _move(fit, loss)
+        before = loss
+        loss, norm = _descend(fit, inputs, rows, loss, norm)
         if not (norm > 0 and before - loss > TOLERANCE * (loss + _SMALL_LOSS * len(rows))):
             break
     return fit.weights
+
+
+@kernel
+def _descend(
+    fit: _Fit, inputs: Design, rows: Array, loss: float, norm: float
+) -> tuple[float, float]:
+    norm = _turn(fit, inputs, rows, norm)
+    return _stretch(fit, _move(fit, fit.direction, loss)), norm
+
+
+@kernel
+def _stretch(fit: _Fit, loss: float) -> float:
+    """Rescale the weights. The loss is flat that way, so gradients are slow to do it."""
+    for label, offset in enumerate(fit.offsets):
+        for row in range(len(fit.labels)):
+            fit.change[label, row] = fit.logits[label, row] - offset
+    return _move(fit, fit.weights.copy(), loss)
 
 
 @step
@@ -112,40 +140,42 @@ def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
 
 
 @kernel
-def _move(fit: _Fit, loss: float) -> float:
+def _move(fit: _Fit, direction: Array, loss: float) -> float:
     """Take a Newton step along the direction, halved until the loss falls. Returns that loss.
 
     Logits are linear in the weights, so no trial needs a pass over the features.
     """
     classes, count = fit.logits.shape
-    bend = fit.penalty * dot(fit.direction, fit.direction)
+    slope = fit.penalty * dot(direction, fit.weights)
+    bend = fit.penalty * dot(direction, direction)
     means, squares = np.zeros(count), np.zeros(count)
     for label in range(classes):
         for row in range(count):
             change = np.float64(fit.change[label, row])
             means[row] += fit.chances[label, row] * change
             squares[row] += fit.chances[label, row] * change * change
-    for row in range(count):
+    for row, label in enumerate(fit.labels):
+        slope += means[row] - fit.change[label, row]
         bend += max(squares[row] - means[row] * means[row], 0.0)
-    size = -dot(fit.gradient, fit.direction) / bend if bend > 0 else 0.0
-    new_loss = _shift(fit, size)
+    size = -slope / bend if bend > 0 else 0.0
+    new_loss = _shift(fit, direction, size)
     for _ in range(_MOST_HALVINGS):
         if new_loss <= loss:
             break
         size /= 2
-        new_loss = _shift(fit, -size)
+        new_loss = _shift(fit, direction, -size)
     return new_loss
 
 
 @kernel
-def _shift(fit: _Fit, size: float) -> float:
+def _shift(fit: _Fit, direction: Array, size: float) -> float:
     """Move `size` along the direction, update the chances, and return the penalised loss."""
     classes, count = fit.logits.shape
     logits, odds, stride = fit.logits, fit.chances, np.float32(size)
     tops, totals = np.full(count, -np.inf, np.float32), np.zeros(count, np.float32)
     for label in range(classes):
         for column in range(fit.weights.shape[1]):
-            fit.weights[label, column] += stride * fit.direction[label, column]
+            fit.weights[label, column] += stride * direction[label, column]
         for row in range(count):
             logits[label, row] += stride * fit.change[label, row]
             tops[row] = logits[label, row] if logits[label, row] > tops[row] else tops[row]
