@@ -42,3 +42,21 @@ def test_the_ordinal_plane():
     )
     assert plane.entropies == pytest.approx([0, 1, 1 / np.log2(6)], abs=1e-3)
     assert plane.complexities == pytest.approx([0, 0, some / most / np.log2(6)], abs=1e-3)
+
+
+@pytest.mark.parametrize("plane", [fewbits.complexity_plane, fewbits.ordinal_plane])
+@pytest.mark.parametrize("one", [[1, 2, 1, 2, 1], "abab", list("abab"), [], None, 3])
+def test_a_lone_sequence_is_refused(plane, one):
+    with pytest.raises(fewbits.FewbitsError, match="in a list"):
+        plane(one)
+
+
+def test_ordinal_windows_skip_gaps():
+    x = np.random.default_rng(0).random(3000)
+    x[::40] = np.nan
+    windows = [w for w in np.lib.stride_tricks.sliding_window_view(x, 9)[:, ::2] if w.sum() > 0]
+    patterns = [tuple(w.argsort().argsort().tolist()) for w in windows]
+    found = fewbits.ordinal_patterns(x, 5, lag=2, overlap=True).to_lists()[0]
+    assert [each for each in found if each] == patterns
+    plane = fewbits.ordinal_plane([x], length=5, lag=2)
+    assert plane.entropies == pytest.approx([fewbits.entropy(patterns) / np.log2(120)])

@@ -1,27 +1,30 @@
 """The complexity-entropy plane."""
 
+import collections
 import functools
 import math
+import statistics
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from fewbits.core.errors import FewbitsError, one_of, whole_number
+from fewbits.core.jit import kernel
 from fewbits.core.parallel import ordered_map
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress
-from fewbits.data.discretise import ordinal_patterns
+from fewbits.data.discretise import GAP, ordinal_keys
 from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.blocks import block_bits
-from fewbits.sequences.entropies import entropy
+from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.gain import compression_gain
 from fewbits.sequences.markov import holdout_code
 from fewbits.sequences.rate import entropy_rate
 from fewbits.sequences.reconstruction import supported_machine
 from fewbits.sequences.two_part import two_part_code
+from fewbits.sequences.windows import block_counts
 
 COMPLEXITIES = {
     "statistical": "statistical complexity Cμ (bits)",
@@ -32,6 +35,7 @@ COMPLEXITIES = {
 }
 
 _SHUFFLES = 5
+_MOST_BINS = 10**4
 
 
 @frozen
@@ -71,6 +75,7 @@ def complexity_plane(
     """
     names, items = _named(sequences)
     one_of("complexity", complexity, COMPLEXITIES)
+    whole_number("bins", bins, 1, _MOST_BINS)
     point = functools.partial(
         _point, length=length, complexity=complexity, order=order, split=split
     )
@@ -82,12 +87,11 @@ def complexity_plane(
 def ordinal_plane(series: Any, *, length: int = 4, lag: int = 1, bins: int = 8) -> Plane:
     """Place real-valued series by permutation entropy and Jensen-Shannon complexity, both 0 to 1.
 
+    `series` is a list or a dict of them. Their patterns of `length` values, `lag` apart, overlap.
     Chaos lies above noise of the same entropy (Rosso et al. 2007).
     """
     names, items = _named(series)
-    points = np.array(
-        [_ordinal_point(ordinal_patterns(x, length, lag=lag, overlap=True), length) for x in items]
-    )
+    points = np.array([_ordinal_point(x, length, lag) for x in items])
     return make_plane(
         names, points[:, 0], points[:, 1], bins, "permutation entropy", "Jensen-Shannon complexity"
     )
@@ -102,11 +106,15 @@ def make_plane(
     complexity_measure: str,
 ) -> Plane:
     """Bin measured points, and find their peak."""
-    edges = np.linspace(entropies.min(), entropies.max(), whole_number("bins", bins, 1, 10**4) + 1)
-    places = np.where(np.isnan(complexities), -1, edges[1:-1].searchsorted(entropies, "right"))
-    members = [places == place for place in np.unique(places[places >= 0])]
+    bins, points = whole_number("bins", bins, 1, _MOST_BINS), entropies.tolist()
+    low, span = min(points), max(points) - min(points) or 1.0
+    members = collections.defaultdict(list)
+    for entropy, complexity in sorted(zip(points, complexities.tolist(), strict=True)):
+        if not math.isnan(complexity):
+            members[min(int((entropy - low) / span * bins), bins - 1)].append((entropy, complexity))
     middles, medians = (
-        np.array([np.median(v[each]) for each in members]) for v in (entropies, complexities)
+        np.array([statistics.median(point[axis] for point in each) for each in members.values()])
+        for axis in (0, 1)
     )
     peak = float(middles[medians.argmax()]) if members else math.nan
     return Plane(
@@ -131,15 +139,19 @@ def complexities_of(
 
 def _named(sequences: Any) -> tuple[tuple[str, ...], list[Any]]:
     if isinstance(sequences, Symbols):
-        sequences = {each.names[0]: each for each in sequences.each()}
+        pieces = sequences.each()
+        return tuple(piece.names[0] for piece in pieces), pieces
     if hasattr(sequences, "columns"):
         sequences = {name: sequences[name] for name in sequences.columns}
-    named = sequences if isinstance(sequences, Mapping) else dict(enumerate(sequences, 1))
-    if not named or isinstance(sequences, str) or isinstance(next(iter(named.values())), Number):
+    if not isinstance(sequences, Mapping):
+        many = np.iterable(sequences) and not isinstance(sequences, str)
+        sequences = dict(enumerate(sequences, 1)) if many else {}
+    # Single characters are the labels of one sequence, rather than a sequence each.
+    if all(not np.iterable(x) or (isinstance(x, str) and len(x) < 2) for x in sequences.values()):
         raise FewbitsError(
             "a plane takes a list or a dict of sequences; put a single one in a list"
         )
-    return tuple(map(str, named)), list(named.values())
+    return tuple(map(str, sequences)), list(sequences.values())
 
 
 def _point(
@@ -150,18 +162,24 @@ def _point(
     return rate, complexities_of(data, [complexity], order, split)[0]
 
 
-def _ordinal_point(patterns: Symbols, length: int) -> tuple[float, float]:
-    size = math.factorial(length)
+def _ordinal_point(series: Any, length: int, lag: int) -> tuple[float, float]:
+    keys, _ = ordinal_keys(series, length, lag, overlap=True)
+    if keys.min() == GAP and not len(keys := keys[keys != GAP]):
+        raise FewbitsError(f"no stretch of a series has {length} numbers without a gap")
+    counts, size = block_counts(keys, 1), math.factorial(length)
+    share = plugin_bits(counts) / math.log2(size)
+    return share, share * _from_uniform(counts, size) / _from_uniform(np.ones(1, np.int32), size)
 
-    def divergence(chances: Array) -> float:
-        """Jensen-Shannon, from the uniform distribution. Patterns never seen are summed at once."""
-        mixed = (chances + 1 / size) / 2
-        unseen = (size - len(chances)) / (2 * size) * math.log2(2 * size)
-        return (
-            float(unseen - mixed @ np.log2(mixed))
-            - (entropy(probabilities=chances) + math.log2(size)) / 2
-        )
 
-    chances = as_symbols(patterns).frequencies() / len(patterns)
-    share = entropy(probabilities=chances) / math.log2(size)
-    return share, share * divergence(chances) / divergence(np.ones(1))
+@kernel
+def _from_uniform(counts: Array, size: int) -> float:
+    """The Jensen-Shannon divergence of these frequencies from `size` equal ones."""
+    total, uniform, unseen, bits = 0, 1 / size, size, 0.0
+    for count in counts:
+        total += count
+    for count in counts:
+        if count:
+            own, unseen = count / total, unseen - 1
+            mixed = (own + uniform) / 2
+            bits += own * math.log2(own / mixed) + uniform * math.log2(uniform / mixed)
+    return (bits + unseen * uniform) / 2
