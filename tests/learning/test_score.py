@@ -12,6 +12,7 @@ import pytest
 import fewbits
 from fewbits import FewbitsError, FewbitsWarning, score
 from fewbits.learning import lengths, tokens
+from fewbits.learning.causal_models import CausalModel, Inference
 
 TEXT = topics["assignment"][:700] + " naïve 日本語 🙂 <script>\r\n"
 GPT2, SMOL = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M"
@@ -72,6 +73,27 @@ def test_sliding_windows_pay_for_each_token_once(tiny, monkeypatch, stride, batc
     assert row.bits == pytest.approx(direct(tiny, TEXT, given, 32, stride), rel=1e-5)
     assert row.surprise.sum() == pytest.approx(row.bits)
     assert row.surprise.min() > 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "detached"),
+    [("Gemma2", {"final_logit_softcapping": 2.0, "head_dim": 4}, False), ("Phi", {}, True)],
+)
+def test_heads_with_a_cap_or_a_bias_match_too(tiny, tmp_path, kind, options, detached):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny)
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2, "num_hidden_layers": 1}
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=len(tokenizer), hidden_size=8, intermediate_size=8, **heads, **options
+    )
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    for weights in model.parameters():
+        weights.data.normal_(0, 0.5)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    assert (CausalModel(str(tmp_path), Inference()).head is not None) == detached
+    assert score(TEXT, f"hf:{tmp_path}")[0].bits == pytest.approx(direct(tmp_path, TEXT), rel=1e-5)
 
 
 def test_files_that_share_a_batch_are_coded_alone(tiny):

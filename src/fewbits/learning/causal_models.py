@@ -16,8 +16,6 @@ from fewbits.learning.tokens import Tokens, Window, tokenise, windows
 
 LONGEST_DEFAULT_WINDOW = 2048
 _GPU_BATCH = 4
-# On a CPU, the logits of this many tokens stay in cache while they are normalised.
-_CPU_ROWS, _GPU_ROWS = 16, 1024
 _LEAK = 1e-2
 
 
@@ -40,7 +38,6 @@ class CausalModel:
         self.bits = 8 * sum(weights.nbytes for weights in self.model.parameters())
         on_cpu = self.device.type == "cpu"
         self.model = self.model.float() if on_cpu else self.model.to(self.device)
-        self.rows_at_once = _CPU_ROWS if on_cpu else _GPU_ROWS
         self.trims = "logits_to_keep" in inspect.signature(self.model.forward).parameters
 
         limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
@@ -50,8 +47,9 @@ class CausalModel:
         self.stride = _chosen("stride", inference.stride, max(self.window // 2, 1), self.window)
         self.batch_size = _chosen("batch_size", inference.batch_size, 1 if on_cpu else _GPU_BATCH)
         self._check_causal()
+        self.head = self._tune_for_cpu() if on_cpu else None
 
-    def _logits(self, ids: Any, keep: int) -> Any:
+    def _outputs(self, ids: Any, keep: int) -> Any:
         options = {"logits_to_keep": keep} if self.trims else {}
         with self.torch.inference_mode():
             return self.model(input_ids=ids, use_cache=False, **options).logits[:, -keep:]
@@ -59,9 +57,22 @@ class CausalModel:
     def _check_causal(self) -> None:
         """transformers also loads encoders such as BERT as "causal", and those see the answer."""
         ids = self.torch.tensor([[5, 6], [5, 7]], device=self.device)
-        one, other = self._logits(ids, 2)[:, 0].float()
+        one, other = self._outputs(ids, 2)[:, 0].float()
         if (one - other).abs().max() > _LEAK * one.std():
             raise FewbitsError(f"{self.name!r} looks at later tokens, so its loss is not a code")
+
+    def _tune_for_cpu(self) -> Any:
+        """Spare the model passes over memory, without changing what it computes."""
+        from transformers.activations import NewGELUActivation
+
+        from fewbits.learning.heads import detach_head
+
+        for module in self.model.modules():
+            if type(module) is NewGELUActivation:
+                module.forward = self.torch.nn.GELU(approximate="tanh").forward
+        with self.torch.inference_mode():
+            ids = self.torch.tensor([[5, 6]])
+            return detach_head(self.model, lambda: self._outputs(ids, 2))
 
     def lengths(self, task: Task) -> Lengths:
         """Pay for every token of every file."""
@@ -110,19 +121,16 @@ class CausalModel:
 
     def _token_bits(self, batch: Sequence[Window]) -> list[Array]:
         """The bits of each token that each window pays for."""
+        from fewbits.learning.heads import token_nats
+
         torch = self.torch
         # Padding goes on the right, where a causal model cannot see it.
         rows = [torch.from_numpy(window.tokens.ids) for window in batch]
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.device)
         earliest = min(window.first for window in batch)
-        logits = self._logits(ids[:, :-1], ids.shape[1] - earliest)
-        pairs = zip(
-            logits.flatten(0, 1).split(self.rows_at_once),
-            ids[:, earliest:].flatten().split(self.rows_at_once),
-            strict=True,
-        )
-        loss = torch.nn.functional.cross_entropy
-        nats = torch.cat([loss(part.float(), wanted, reduction="none") for part, wanted in pairs])
+        outputs = self._outputs(ids[:, :-1], ids.shape[1] - earliest)
+        with torch.inference_mode():
+            nats = token_nats(self.head, outputs.flatten(0, 1), ids[:, earliest:].flatten())
         bits = nats.view(len(batch), -1).cpu().numpy().astype(float) / LN2
         return [
             row[window.first - earliest : len(window.tokens.ids) - earliest]

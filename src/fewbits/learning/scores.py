@@ -1,13 +1,13 @@
 """Models compared by the bits that they need for the same data."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from fewbits.compression.blocks import as_bytes
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress
 from fewbits.data.bytes_in import read_bytes
@@ -57,9 +57,10 @@ class Scores(Result):
     _shown: tuple[bytes, ...]
 
     def __getitem__(self, model: str | int) -> ModelScore:
-        return (
-            {row.model: row for row in self}[model] if isinstance(model, str) else self.rows[model]
-        )
+        by_name = {row.model: row for row in self}
+        if isinstance(model, str):
+            return by_name[one_of("the model", model, by_name)]
+        return self.rows[model]
 
     def __iter__(self) -> Iterator[ModelScore]:
         return iter(self.rows)
@@ -89,7 +90,9 @@ def score(
     The rest is for "hf:" models. Windows of `window` tokens (the model's limit, up to 2,048) start
     every `stride` tokens (half a window), and `batch_size` of them run at once on `device`.
     """
-    names = list(dict.fromkeys([models] if isinstance(models, str) else models))
+    listed = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
+    # A model that is named twice is scored once.
+    names = list({str(name): name for name in listed}.values())
     if not names:
         raise FewbitsError("name at least one model")
     files = {name: _content(item) for name, item in _named(data).items()}
