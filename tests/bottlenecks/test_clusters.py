@@ -65,6 +65,12 @@ def test_topics_are_counted_in_a_sparse_table():
     assert 5 * found.heldout_error < found.heldout < naive.information(topics)
 
 
+@pytest.mark.parametrize("k", [8, 9, 13, 14])
+def test_many_groups_are_counted(k):
+    table = np.random.default_rng(0).poisson(5 + 30 * np.eye(k)[np.arange(5 * k) % k])
+    assert len(bottleneck_clusters(table, restarts=30).groups) == k
+
+
 def test_names_and_workers_change_nothing():
     x, y = planted(np.random.default_rng(1), 400)
     plain = bottleneck_clusters(x=x, y=y, k=4)

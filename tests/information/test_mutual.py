@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from fewbits import FewbitsError, FewbitsWarning, gaussian_information
@@ -12,6 +13,7 @@ from fewbits import mutual_information as mi
 from fewbits.experiments.claims import beyond_normal
 from fewbits.experiments.runner import run_experiment
 from fewbits.views.html import fragment
+from naive import bottleneck
 
 pytestmark = pytest.mark.filterwarnings("error::fewbits.FewbitsWarning")
 
@@ -245,3 +247,23 @@ def test_an_index_in_another_order_is_reported():
     with pytest.warns(FewbitsWarning, match="by position"):
         mi(x, x.sort_values())
     assert mi(x, x.set_axis(x.index + 50)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("columns", "classes"), [(5, 2), (60, 2), (60, 6)])
+def test_classes_are_seen_among_many_columns(columns, classes):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(3000, columns)), rng.integers(classes, size=3000)
+    assert mi(x, y, categorical="y") < 0.02
+    line = np.linspace(-8, 20, 5000)
+    density = np.exp(-((line - 2 * np.arange(classes)[:, None]) ** 2) / 2)
+    truth = bottleneck.information(density)
+    shifted = x + 2 * y[:, None] / columns**0.5
+    assert mi(shifted, y, categorical="y") == pytest.approx(truth, abs=0.06)
+
+
+def test_work_past_the_limits_is_refused(monkeypatch):
+    with pytest.raises(FewbitsError, match="in batches"):
+        mi(scipy.sparse.eye_array(10**5), np.arange(10**5))
+    monkeypatch.setattr("fewbits.information.mutual.MOST_COMPARISONS", 12 * 50**2)
+    with pytest.raises(FewbitsError, match="at most 50 rows"):
+        mi(np.eye(60, 11), np.arange(60))

@@ -1,5 +1,6 @@
 """Groups of inputs that keep the most about a target (Slonim, Friedman and Tishby 2002)."""
 
+import bisect
 import functools
 import math
 from collections.abc import Callable, Hashable
@@ -24,6 +25,8 @@ MAX_RESTARTS = 10_000
 
 # Choosing k gives up after this many values in a row that do no better.
 _PATIENCE = 2
+# It steps by k over this, and then searches the step that first did well enough.
+_STRIDE = 4
 
 
 @frozen
@@ -107,16 +110,16 @@ def bottleneck_clusters(
 def _choose(
     score: Callable[[int], tuple[float, float]], most: int, progress: Progress | None
 ) -> int:
-    best = 1
-    for k in range(2, most + 1):
-        if score(k)[0] > score(best)[0]:
-            best = k
-        elif k - best >= _PATIENCE:
-            break
+    best, tried = 1, [1]
+    while tried[-1] < most and len(tried) - tried.index(best) <= _PATIENCE:
+        tried.append(min(tried[-1] + max(1, tried[-1] // _STRIDE), most))
+        best = max(best, tried[-1], key=lambda k: score(k)[0])
         if progress:
-            progress(k, None)
+            progress(len(tried), None)
     top, error = score(best)
-    return next(k for k in range(1, best + 1) if score(k)[0] >= top - error)
+    enough = next(place for place, k in enumerate(tried) if score(k)[0] >= top - error)
+    skipped = range(tried[enough - 1] + 1 if enough else 1, tried[enough])
+    return skipped.start + bisect.bisect(skipped, False, key=lambda k: score(k)[0] >= top - error)
 
 
 def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: Unit) -> Clusters:

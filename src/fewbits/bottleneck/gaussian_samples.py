@@ -30,20 +30,23 @@ def sample_covariances(x: Any, y: Any) -> tuple[Array, Array, Array]:
     """
     inputs, targets = samples("x", x), samples("y", y)
     same_length(inputs, targets)
-    check_wild("x", inputs)
-    check_wild("y", targets)
     # Shifting by a sample makes a constant column exactly zero.
     both = np.hstack([inputs - inputs[0], targets - targets[0]])
     both -= both.mean(0)
     count, split = inputs.shape
-    joint = both.T @ both / max(count - 1, 1)
+    # Checked before any covariance is formed, which would be slow for wide samples.
+    if count <= both.shape[1]:
+        sides = np.hsplit(both / np.maximum(np.abs(both).max(0), 1e-300), [split])
+        if count <= max(sum(map(np.linalg.matrix_rank, sides)), 1):
+            raise FewbitsError(
+                "there must be more samples than dimensions of x and y together, "
+                f"but there are only {count:,}; reduce the dimensions first"
+            )
+    check_wild("x", inputs)
+    check_wild("y", targets)
+    joint = both.T @ both / (count - 1)
     blocks = joint[:split, :split], joint[split:, split:], joint[:split, split:]
     ranks = [whiten(name, block)[0].shape[0] for name, block in zip("xy", blocks, strict=False)]
-    if count <= max(sum(ranks), 1):
-        raise FewbitsError(
-            "there must be more samples than dimensions of x and y together, "
-            f"but there are only {count:,}; reduce the dimensions first"
-        )
     chance = ranks[0] * ranks[1] / (2 * count)
     if chance > _CHANCE_NATS and chance > _CHANCE_SHARE * relevance_at(
         canonical_pairs(*blocks)[0], 0

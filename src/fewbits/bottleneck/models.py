@@ -14,6 +14,8 @@ from fewbits.core.types import Array
 from fewbits.data.labels import number
 from fewbits.data.scaling import Scaling
 
+MAX_TARGET_CELLS = 500_000_000
+
 
 @dataclasses.dataclass(eq=False)
 class BottleneckClassifier(Variational):
@@ -65,6 +67,11 @@ class BottleneckClassifier(Variational):
             codes = np.array([places[label] for label in labels.levels])[labels.values]
         except KeyError as error:
             raise FewbitsError(f"y has the label {error}, which fit did not see") from None
+        if len(codes) * len(places) > MAX_TARGET_CELLS:
+            raise FewbitsError(
+                f"rows times classes may be at most {MAX_TARGET_CELLS:,}; take a sample, or use "
+                "BottleneckLayer in a network of your own"
+            )
         return np.asarray(codes[:, None] == np.arange(len(places)))
 
     def _score(self, predicted: Array, targets: Array) -> float:

@@ -6,7 +6,6 @@ distances between them bound its information both ways (Kolchinsky and Tracey 20
 
 import contextlib
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +22,9 @@ from fewbits.core.types import Array, Rng
 from fewbits.core.units import LN2
 from fewbits.information.arguments import listed
 
-MAX_ROWS = 4096
+MAX_ROWS = 16_384
+# Rows that are compared with all others at once.
+_BLOCK = 64
 
 
 class PlaneRecorder:
@@ -129,19 +130,25 @@ class PlaneRecorder:
         means = output.double() / self._noise
         means -= means.mean(0)
         noise = torch.empty_like(means).normal_(generator=torch.Generator().manual_seed(self._seed))
-        # The exponents of Bhattacharyya's coefficient, of a likelihood ratio, and of KL divergence.
-        halved = torch.cdist(means, means).square_().fill_diagonal_(0) / 2
-        along = noise @ means.T
-        exponents = (halved / 4, halved + along.diagonal()[:, None] - along, halved)
-        same = self._labels[:, None] == self._labels
-        about_x, given_y = [], []
-        for exponent in exponents:
-            # The diagonal is 1, and nothing is far above it, so these sums are safe.
-            overlaps = exponent.neg().clamp_(min=-100).exp_()
-            about_x.append(math.log(len(same)) - overlaps.sum(1).log().mean().item())
-            given_y.append(-((overlaps * same).sum(1) / same.sum(1)).log().mean().item())
+        blocks = (slice(at, at + _BLOCK) for at in range(0, len(means), _BLOCK))
+        nats = [self._surprises(means, noise, block) for block in blocks]
+        about_x, given_y = torch.cat(nats, -1).mean(-1).tolist()
         # I(Z;Y) = I(Z;X) − I(Z;X|Y), so each of its bounds pairs opposite ones.
         about_y = [about_x[0] - given_y[2], about_x[1] - given_y[1], about_x[2] - given_y[0]]
         values = np.array([about_x, np.minimum(about_y, self._ceiling)]).clip(0)
         values[:, 1] = values[:, 1].clip(values[:, 0], values[:, 2])
         return values
+
+    def _surprises(self, means: torch.Tensor, noise: torch.Tensor, rows: slice) -> torch.Tensor:
+        """−ln of each of the `rows`' mean overlap: with all rows, and with those of its class."""
+        halved = torch.cdist(means[rows], means).square_().div_(2)
+        halved.diagonal(rows.start).zero_()
+        along = noise[rows] @ means.T
+        ratio = halved + along.diagonal(rows.start)[:, None] - along
+        # The exponents of Bhattacharyya's coefficient, of a likelihood ratio, and of KL divergence.
+        exponents = torch.stack([halved / 4, ratio, halved]).float()
+        # A row's own overlap is 1, and nothing is far above it, so these sums are safe.
+        overlaps = exponents.neg_().clamp_(min=-80).exp_()
+        same = (self._labels[rows, None] == self._labels).float()
+        shares = torch.stack([overlaps.mean(-1), (overlaps * same).sum(-1) / same.sum(-1)])
+        return -shares.double().log()

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ from fewbits.core.units import LN2
 from fewbits.data.scaling import Scaling
 from fewbits.information.arguments import check_order
 
+MAX_WIDTH = 2**14
 _ROWS_AT_ONCE = 2**14
 
 
@@ -53,14 +54,16 @@ class Variational(Transformer):
         self._inputs = Scaling.of(rows[training])
         likelihood = self._learn_targets(rows, y, training)
         targets = self._targets(rows, y)
-        hidden = [whole_number("a hidden width", width, 1) for width in np.ravel(self.hidden)]
-        decoder = [whole_number("size", self.size, 1), *self._decoder(hidden), targets.shape[1]]
+        widths = self.hidden if isinstance(self.hidden, Iterable) else [self.hidden]
+        hidden = [whole_number("a hidden width", width, 1, MAX_WIDTH) for width in widths]
+        size = whole_number("size", self.size, 1, MAX_WIDTH)
+        decoder = [size, *self._decoder(hidden), targets.shape[1]]
         noise = self._generator(self.device, rng)
         self.network_ = Network([len(self._inputs.means), *hidden], decoder, likelihood, noise)
         tensors = self._tensor(self._inputs.apply(rows[training])), self._tensor(targets[training])
         train(self.network_, *tensors, schedule, noise, progress)
         self.network_.eval()
-        self._remember(x, rows, decoder[0])
+        self._remember(x, rows, size)
         self.evaluation_ = self._evaluate(rows[heldout], targets[heldout], rng) if held else None
         return self
 

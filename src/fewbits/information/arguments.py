@@ -1,6 +1,7 @@
 """From what users pass to typed columns."""
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from fewbits.data.tables import Column, Table
 
 Names: TypeAlias = str | int | Iterable[str | int] | None
 
+MOST_SPARSE_CELLS = 500_000_000
 # A column's labels are taken for numbers if this share of the first so many read as such.
 _NUMERIC_SHARE, _LABELS_READ = 0.9, 50
 
@@ -31,7 +33,12 @@ def columns_of(values: Any) -> Mapping[str, Column]:
     if isinstance(values, Table | Mapping) or hasattr(values, "columns"):
         return as_table(values).columns
     if hasattr(values, "toarray"):
-        values = values.toarray()
+        if math.prod(values.shape) > MOST_SPARSE_CELLS:
+            raise FewbitsError(
+                f"a sparse matrix is made dense, so it may have at most {MOST_SPARSE_CELLS:,} "
+                "cells; pass its columns in batches"
+            )
+        values = values.toarray(order="F")
     if getattr(getattr(values, "dtype", None), "names", None):
         return {name: as_column(values[name]) for name in values.dtype.names}
     if hasattr(values, "detach"):

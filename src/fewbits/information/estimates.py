@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from fewbits.core.units import LN2
-from fewbits.information.gaussian import copula_floor
+from fewbits.information.gaussian import copula_floor, discriminants
 from fewbits.information.ksg import Estimate, ksg
 from fewbits.information.rare import Packing, packing
 from fewbits.information.variables import SIGMA, Variable, join, labelled
@@ -18,6 +18,7 @@ _MANY_NEIGHBOURS = 8
 _NOISE = 2
 _WEAK = 6
 _FEWEST_TO_BIN = 100
+_MOST_DISCRIMINANTS = 5
 
 # The normal scores that part the outer fifths, and the middle one, from the rest.
 _QUINTILES = (int(0.8416 * SIGMA), int(0.2533 * SIGMA))
@@ -35,6 +36,12 @@ def many_neighbours(*sides: Variable) -> int:
     return min(max(few_neighbours(n), round(math.sqrt(cell_size) / 3)), _MANY_NEIGHBOURS)
 
 
+def _neighbours(*sides: Variable) -> int:
+    # Beyond the plane, the bias that comes with more neighbours outweighs the noise.
+    planar = 1 <= sum(side.axes for side in sides) <= 2
+    return many_neighbours(*sides) if planar else few_neighbours(sides[0].n)
+
+
 def estimate(
     x: Variable,
     y: Variable,
@@ -49,16 +56,13 @@ def estimate(
         _unordered_if_binary(y),
         given and _unordered_if_binary(given),
     )
-    if k is None:
-        sides = [x, y, given] if given else [x, y]
-        # Beyond the plane, the bias that comes with more neighbours outweighs the noise.
-        planar = 1 <= sum(side.axes for side in sides) <= 2
-        k = many_neighbours(*sides) if planar else few_neighbours(x.n)
+    k = k or _neighbours(x, y, *[given] if given else [])
     found = ksg(x, y, given, k, executor)
     nats, saturated = above_noise(found), found.saturated
     if given is None:
         bound, ceiling = copula_floor(x, y), math.log(x.n / k)
         nats, saturated = max(nats, min(bound, ceiling)), saturated or bound > ceiling
+        nats = max(nats, _discriminant_floor(x, y, executor), _discriminant_floor(y, x, executor))
     # Coarse bins lose information, but see a weak dependence with far less noise.
     binnable = x.n >= _FEWEST_TO_BIN and max(x.axes, y.axes) == 1 and not (given and given.axes)
     if binnable and nats < _WEAK * found.noise:
@@ -84,6 +88,17 @@ def naming_cost(candidates: int) -> float:
 def clears(found: Estimate, cost: float, n: int) -> bool:
     """Whether noise, be it normal or χ², would reach so far with a chance below exp(−cost)."""
     return found.nats > math.sqrt(2 * cost) * found.noise + cost / n
+
+
+def _discriminant_floor(numbers: Variable, labels: Variable, executor: Executor | None) -> float:
+    """What a few combinations of many numbers tell about labels, less what fitting them adds."""
+    if numbers.axes < 3 or labels.axes:
+        return 0.0
+    fewer = discriminants(numbers, labels, min(numbers.axes - 1, _MOST_DISCRIMINANTS))
+    if fewer is None:
+        return 0.0
+    fitted = fewer.axes * (numbers.axes + labels.levels - 2) / (2 * numbers.n)
+    return above_noise(ksg(fewer, labels, None, _neighbours(fewer, labels), executor)) - fitted
 
 
 def _unordered_if_binary(variable: Variable) -> Variable:

@@ -92,6 +92,20 @@ def copula_floor(x: Variable, y: Variable) -> float:
     return nats - fewer * more / (2 * x.n - fewer - more - 3)
 
 
+def discriminants(numbers: Variable, labels: Variable, most: int) -> Variable | None:
+    """The combinations of `numbers` whose means differ most between labels, and beyond chance."""
+    n, sizes = numbers.n, np.bincount(labels.cells)
+    if n < 5 * (numbers.axes + len(sizes)):
+        return None
+    whitener = _whitener(score_correlations(numbers))
+    sums = np.array([np.bincount(labels.cells, line) for line in numbers.coordinates]) / SIGMA
+    axes, correlation, _ = np.linalg.svd(whitener.T @ sums / np.sqrt(n * sizes), False)
+    # The edge of Marchenko and Pastur's law, past which chance seldom takes a singular value.
+    clear = correlation * math.sqrt(n) > math.sqrt(numbers.axes) + math.sqrt(len(sizes))
+    variates = (whitener @ axes[:, clear][:, :most]).T @ numbers.coordinates
+    return join([ranked(line.round()) for line in variates]) if len(variates) else None
+
+
 def _whitener(covariance: Array) -> Array:
     variances, directions = np.linalg.eigh(covariance)
     kept = variances > _ROUNDING

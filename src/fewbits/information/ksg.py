@@ -6,6 +6,7 @@ numbers and labels, and Grassberger's bias-corrected count on an atom.
 """
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -39,17 +40,35 @@ def ksg(
     x: Variable, y: Variable, given: Variable | None, k: int, executor: Executor | None = None
 ) -> Estimate:
     """I(x; y | given), which may come out negative."""
-    condition = [given] if given else []
-    every = join([x, y, *condition])
+    sides = x, y, given or Variable(x.coordinates[:0])
+    every = join(sides)
     if every.axes:
         radius, joint = nearest(every.coordinates, every.cells, k, executor)
+        spaces = _spaces(*sides)
+        xs, ys, zs = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
     else:
-        radius = np.empty(0)
-        joint = count(every.coordinates, every.cells, radius)
-    spaces = join([x, *condition]), join([y, *condition]), given or Variable(x.coordinates[:0])
-    xs, ys, zs = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
-    nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, np.empty(x.n + 1))
+        joint, xs, ys, zs = _count_cells(every.cells, sides)
+    psi = np.empty(x.n + 1)
+    nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, not every.axes, psi)
     return Estimate(nats / x.n, math.sqrt(max(variance, 0)) / x.n, at_ceiling > x.n / 4)
+
+
+def _spaces(x: Variable, y: Variable, z: Variable) -> tuple[Variable, ...]:
+    return join([x, z]), join([y, z]), z
+
+
+def _count_cells(cells: Array, sides: Sequence[Variable]) -> list[Counts]:
+    """Among labels alone the rows of a cell are alike, so one stands for them all."""
+    sizes = np.bincount(cells)
+    rows = np.empty(len(sizes), np.intp)
+    rows[cells] = np.arange(len(cells))
+    # In the order of rows, so that swapping the sides cannot change how the terms round.
+    rows.sort()
+    found = [sizes := sizes[cells[rows]]]
+    for space in _spaces(*(side.reorder(rows) for side in sides)):
+        codes = space.cells if space.cells.size else np.zeros_like(rows)
+        found.append(np.bincount(codes, sizes)[codes])
+    return [Counts(*[each.astype(np.int32)] * 2) for each in found]
 
 
 @step
@@ -127,7 +146,7 @@ def _ball(counts: Counts, row: int) -> Ball:
 
 @kernel
 def _sum_terms(
-    k: int, joints: Counts, xs: Counts, ys: Counts, zs: Counts, psi: Array
+    k: int, joints: Counts, xs: Counts, ys: Counts, zs: Counts, by_cell: bool, psi: Array
 ) -> tuple[float, float, int]:
     """`xs` and `ys` count together with the condition, and `zs` counts the condition alone."""
     # Euler's constant cancels from every term, so `psi` leaves it out.
@@ -136,9 +155,10 @@ def _sum_terms(
         harmonic += 1 / i
         psi[i + 1] = harmonic
     nats, variance, at_ceiling = 0.0, 0.0, 0
-    for row in range(len(psi) - 1):
+    for row in range(len(joints.within)):
         joint, x, y, z = _ball(joints, row), _ball(xs, row), _ball(ys, row), _ball(zs, row)
         rarer, overlap = min(x[1], y[1]), _OVERLAP
+        rows = joint[1] if by_cell else 1
         if joint[1] <= k:
             # Too few rows share all the labels. Hold the rarer side's, and let the other's go.
             if rarer <= k:
@@ -147,13 +167,13 @@ def _sum_terms(
         elif joint[0] == 0 or joint[0] == joint[1]:
             # An atom. Summed over rows, this variance is that of a χ² statistic.
             term, overlap = psi[joint[1]] + psi[z[1]] - (psi[x[1]] + psi[y[1]]), 0.0
-            variance += (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
+            variance += rows * (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
         else:
             term = _term(k, joint, x, y, z, psi)
             at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 8 * (k + 1)
         if rarer <= min(4 * k, z[1] // 20) or (not overlap and joint[1] < min(2 * k, rarer)):
             # The rows of a rare label or a small atom are all each other's neighbours.
             overlap = k + 1.0
-        nats += term
-        variance += overlap * min(term * term, 1.0)
+        nats += rows * term
+        variance += rows * overlap * min(term * term, 1.0)
     return nats, variance, at_ceiling

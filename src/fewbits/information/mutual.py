@@ -1,5 +1,6 @@
 """`mutual_information`: checks its input, and hands it to a method."""
 
+import math
 from concurrent.futures import Executor
 from typing import Any
 
@@ -18,7 +19,10 @@ from fewbits.information.arguments import (
 )
 from fewbits.information.methods import METHODS, Method, Sides
 
-_MOST_NEIGHBOURS = 1000
+MOST_NEIGHBOURS = 1000
+# Beyond so many numeric columns, each row is compared with most others.
+_FEW_AXES = 10
+MOST_COMPARISONS = 10**13
 
 
 def mutual_information(
@@ -60,7 +64,9 @@ def mutual_information(
     if k is not None:
         if method not in ("auto", "ksg"):
             raise FewbitsError(f'k is for the methods "auto" and "ksg", not "{method}"')
-        k = whole_number("k", k, 1, min(n - 1, _MOST_NEIGHBOURS))
+        k = whole_number("k", k, 1, min(n - 1, MOST_NEIGHBOURS))
+    if method in ("auto", "ksg"):
+        _check_work(n, sum(column.ordered for side in sides for column in side))
     found = run(sides, k, executor)
     if found.saturated:
         warn(
@@ -68,6 +74,14 @@ def mutual_information(
             f"and {n:,} rows cannot show how much information there is"
         )
     return from_nats(max(0.0, found.nats), unit)
+
+
+def _check_work(n: int, axes: int) -> None:
+    if axes > _FEW_AXES and n * n * axes > MOST_COMPARISONS:
+        raise FewbitsError(
+            f"with {axes:,} numeric columns, neighbours are sought among at most "
+            f'{math.isqrt(MOST_COMPARISONS // axes):,} rows; take a sample, or use method="copula"'
+        )
 
 
 def _typed(arguments: dict[str, Any], categorical: bool | Names) -> Sides:

@@ -34,13 +34,11 @@ def _packing(classes: Variable, other: Variable) -> Packing | None:
     # Numbers are classes if they have as little variety as √n values would.
     if line is None or codes is None or (classes.axes and classes.entropy > math.log(n) / 2):
         return None
-    if classes.axes:
-        codes = np.unique(codes, return_inverse=True)[1]
-    sizes = np.bincount(codes)
+    values, sizes = np.unique(codes, return_counts=True)
     small = (sizes > 1) & (sizes <= _MOST_ROWS)
     if not small.any():
         return None
-    rows = np.flatnonzero(small[codes])
+    rows = np.flatnonzero(small[values.searchsorted(codes) if classes.axes else codes])
     members, sizes = line[rows[codes[rows].argsort()]], sizes[small]
     starts = np.cumsum(sizes) - sizes
     low, high = np.minimum.reduceat(members, starts), np.maximum.reduceat(members, starts)

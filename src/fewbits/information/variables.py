@@ -90,6 +90,7 @@ def ranked(values: Array) -> Variable:
 
 def join(parts: Sequence[Variable]) -> Variable:
     """Several variables as one."""
+    parts = [part for part in parts if part.axes or part.cells.size] or parts[:1]
     if len(parts) == 1:
         return parts[0]
     cells = NO_CELLS
