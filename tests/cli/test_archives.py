@@ -50,8 +50,11 @@ def test_pipes(process):
         ("compress a.txt -o ./a.txt -f", "never replaced"),
         ("compress - --given a.txt -o a.txt -f", "never replaced"),
         ("compress a.txt a.txt -o b", "one input"),
+        ("compress a.txt -o new/", "names a folder"),
+        ("compress a.txt -o new/b", "no folder"),
+        ("compress a.txt a.txt -m zip", "model must be"),
+        ("info a.txt", "a.txt: this is not a fewbits archive"),
         ("compress a.txt -c --json", "--json"),
-        ("compress a.txt -m zip", "model must be"),
         ("compress missing", "missing"),
         ("compress .", "directory"),
         ("decompress a.txt", "does not end in .fbit"),
@@ -97,11 +100,37 @@ def test_compressing_a_folder_again_passes_over_its_archives(cli):
 
 def test_info(cli):
     cli("compress", "a.txt", "-o", "z", "--given", "a.txt")
-    info = cli("info", "z", "--json").json
+    (info,) = cli("info", "z", "--json").json["files"]
     assert (info["models"], info["original_size"], info["tested"]) == (["mix"], 2000, False)
     assert "--given" in cli("info", "z", "--test").err
     assert "limit of 5 " in cli("info", "z", "-t", "--given", "a.txt", "--max-size", 5).err
     assert "It decodes" in cli("info", "z", "--test", "--given", "a.txt").out
+
+
+def test_info_lists_many_files_and_goes_on_past_a_bad_one(cli):
+    cli("compress", "a.txt")
+    ran = cli("info", "a.txt.fbit", "missing", "a.txt", "a.txt.fbit", "--test")
+    assert (ran.status, ran.err.count("error"), ran.out.count("a.txt.fbit")) == (1, 2, 2)
+    assert "2 files decoded in full. 2 failed." in ran.out
+
+
+def test_info_names_a_language_model_without_loading_it():
+    golden = Path(__file__).parents[1] / "compression" / "language" / "golden" / "real.fbit"
+    script = "import sys; sys.modules['numba'] = None; from fewbits.cli.app import main; main()"
+    for files in [golden], [golden, golden]:
+        shown = subprocess.check_output([sys.executable, "-c", script, "info", *files], text=True)
+        assert shown.count("93efa2f097d58c2a74874c7e644dbc9b0cee75a2") == 1
+        assert shown.count(golden.read_bytes()[8:16].hex()) == 1
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="nothing is denied to root")
+def test_a_denied_path_is_one_line_and_leaves_nothing(cli):
+    Path("shut").mkdir(0o500)
+    Path("secret").touch(0o000)
+    for arguments in ["secret"], ["a.txt", "-o", "shut/a"], ["a.txt", "--given", "secret"]:
+        ran = cli("compress", *arguments)
+        assert (ran.status, ran.err.count("\n")) == (1, 1) and "Permission denied" in ran.err
+    assert names() == ["a.txt", "secret", "shut"]
 
 
 def test_distance(cli):

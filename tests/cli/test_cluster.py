@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
+import tiny_llama
 from fewbits.cli.work import Workers, working
+from fewbits.compression.language import codec
 from fewbits.compression.mix.codec import Mix
 from fewbits.core.parallel import ordered_map
 
@@ -26,9 +28,11 @@ def local_cluster(workers):
 
 
 @pytest.fixture(scope="module")
-def address():
-    with local_cluster(2) as cluster:
-        yield cluster.scheduler_address
+def address(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FEWBITS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        with local_cluster(2) as cluster:
+            yield cluster.scheduler_address
 
 
 @pytest.fixture
@@ -101,6 +105,21 @@ def test_archives_are_the_same_bytes(cli, address, kill_a_worker, tmp_path, monk
     with kill_a_worker():
         assert cli("decompress", far, "-o", back, "--scheduler", address).status == 0
     assert far.read_bytes() == near.read_bytes() and back.read_bytes() == content
+    assert sum(cli("info", far, "--json").json["files"][0]["blocks"].values()) > 1
+
+
+def test_a_language_models_blocks_run_on_the_workers(cli, address, tmp_path, monkeypatch):
+    model = f"lm:{tiny_llama.save(tmp_path / 'tiny')}"
+    source, near, far, back = (tmp_path / name for name in ("source", "near", "far", "back"))
+    source.write_bytes(tiny_llama.prose(400))
+    monkeypatch.setattr(codec.LanguageModel, "block_size", 1000)
+    assert cli("compress", source, "-o", near, "-m", model).status == 0
+    assert cli("info", near, "--json").json["files"][0]["blocks"]["lm:tiny"] > 1
+    assert len(pickle.dumps(codec.load(model))) < 2000
+    monkeypatch.delattr(codec, "code_tokens")
+    assert cli("compress", source, "-o", far, "-m", model, "--scheduler", address).status == 0
+    assert cli("decompress", far, "-o", back, "-m", model, "--scheduler", address).status == 0
+    assert far.read_bytes() == near.read_bytes() and back.read_bytes() == source.read_bytes()
 
 
 def test_tasks_in_flight_are_bounded(address):

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import random
+import threading
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import fewbits
 from fewbits import FewbitsError, archive_info, compress, decompress
-from fewbits.compression import models
+from fewbits.compression import blocks, models
 from fewbits.compression.archive import Unpacker
 from naive.archives import archive, medley, noise, prose, shortcuts
 
@@ -60,8 +61,8 @@ def test_anything_round_trips_with_anything_given(model, piece, repeats, primer)
 def test_the_bytes_follow_the_specification(small_blocks):
     data, primer = TEXT[:100] + noise(50), b"primer"
     payload = payload_of(compress(data[:100], given=primer))
-    blocks = [(1, 100, payload, data[:100]), (0, 50, data[100:], data[100:])]
-    expected = archive(blocks, given_hash=hashlib.sha256(primer).digest()[:16])
+    frames = [(1, 100, payload, data[:100]), (0, 50, data[100:], data[100:])]
+    expected = archive(frames, given_hash=hashlib.sha256(primer).digest()[:16])
     assert compress(data, given=primer) == b"".join(expected)
 
 
@@ -86,9 +87,9 @@ def test_every_truncation_and_bit_flip_is_refused(model, small_blocks):
 def test_blocks_cannot_be_moved_dropped_or_repeated():
     head, a, b, c, end = archive([(0, 1, byte, byte) for byte in (b"a", b"b", b"c", b"d")])
     assert decompress(head + a + b + c + end) == b"abcd"
-    for blocks in (a, c, b, end), (a, b, end), (a, b, b, c, end), (a, b, c), (a, b, c, end, end):
+    for order in (a, c, b, end), (a, b, end), (a, b, b, c, end), (a, b, c), (a, b, c, end, end):
         with pytest.raises(FewbitsError, match="damaged"):
-            decompress(head + b"".join(blocks))
+            decompress(head + b"".join(order))
 
 
 @both_models
@@ -171,12 +172,39 @@ def test_workers_change_nothing_and_progress_ends_at_the_total(small_blocks):
     assert len(blobs) == 1
 
 
-@pytest.mark.parametrize("data", [5, None, [1, 2], Path("file")])
+@pytest.mark.parametrize("data", [5, None, [1, 2]])
 def test_only_bytes_and_strings_are_taken(data):
     with pytest.raises(FewbitsError, match="bytes or a string"):
         compress(data)
 
 
-def test_an_unknown_model_is_named():
+@pytest.mark.parametrize("name", [Path("file"), "book.txt", __file__])
+def test_a_files_name_is_not_taken_for_its_content(name):
+    with pytest.raises(FewbitsError, match="file's name"):
+        compress(name)
+
+
+@pytest.mark.parametrize("model", ["zip", None, ["mix"]])
+def test_an_unknown_model_is_named(model):
     with pytest.raises(FewbitsError, match="mix, online, lm"):
-        compress(TEXT, "zip")
+        compress(TEXT, model)
+
+
+@pytest.mark.parametrize(("gibibytes", "expected"), [(0.5, 1), (8, 8), (256, 64)])
+def test_blocks_in_flight_follow_the_workers_and_the_memory(monkeypatch, gibibytes, expected):
+    monkeypatch.setattr(blocks, "_memory", lambda: int(gibibytes * 2**30))
+    assert blocks.blocks_in_flight(models.load("mix"), ThreadPoolExecutor(32)) == expected
+
+
+def test_more_than_four_blocks_run_at_once(small_blocks, monkeypatch):
+    monkeypatch.setattr(blocks, "_memory", lambda: 2**35)
+    mix, together = models.load("mix"), threading.Barrier(8, timeout=30)
+    data = b"".join(TEXT[:100] + noise(100, seed) for seed in range(8))
+    for name in "encode", "decode":
+        # Stored blocks between the coded ones must not break up the decoder's run.
+        method = getattr(mix, name)
+        monkeypatch.setattr(mix, name, lambda *a, method=method: (together.wait(), method(*a))[1])
+    with ThreadPoolExecutor(8) as pool:
+        blob = compress(data, executor=pool)
+        assert archive_info(blob).blocks == {"mix": 8, "stored": 8}
+        assert decompress(blob, executor=pool) == data

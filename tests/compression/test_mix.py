@@ -74,7 +74,10 @@ next_route = kernel(routes.next_route)
 
 
 def routes_taken(data):
-    code, text = models.load("mix").start(len(data)), np.frombuffer(bytearray(data), np.uint8)
+    code, text = (
+        models.load("mix").start(1 << len(data).bit_length()),
+        np.frombuffer(bytearray(data), np.uint8),
+    )
     taken, chances, coder = [], np.empty(len(data)), encoder(0)
     for at in range(len(data)):
         taken.append(next_route(code.args[0]))
@@ -142,7 +145,7 @@ def predict_and_learn(network, byte, chances):
 
 def test_the_network_follows_its_gradient():
     (design,) = [model.design for model in MODELS.values()]
-    network, rng = new_network(design, 0), np.random.default_rng(0)
+    network, rng = new_network(design, 512), np.random.default_rng(0)
     network.rows[:] = np.arange(len(network.rows))
     network.embeddings[:] = rng.normal(0, 0.05, len(network.embeddings))
     embeddings = network.embeddings.reshape(len(network.energies), -1)

@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -30,15 +31,23 @@ def test_pieces_give_the_same_archive(tmp_path):
 
 
 def test_only_a_few_blocks_are_held():
-    sink = io.BytesIO()
-    with fewbits.open(sink, "w") as file:
+    sink, pool = io.BytesIO(), ThreadPoolExecutor(2)
+    with fewbits.open(sink, "w", executor=pool) as file:
         file.write(DATA * 3)
         before_closing = sink.tell()
     assert before_closing > 0.9 * sink.tell()
     sink.seek(0)
-    with fewbits.open(sink) as file:
+    with pool, fewbits.open(sink, executor=pool) as file:
         assert file.read(1) == DATA[:1]
         assert sink.tell() < 0.2 * before_closing
+
+
+def test_the_wrong_kind_of_file_or_data_is_named():
+    for file, message in (3, "a path or a binary file"), (io.StringIO(), "binary mode"):
+        with pytest.raises(FewbitsError, match=message):
+            fewbits.open(file, "w")
+    with fewbits.open(io.BytesIO(), "w") as file, pytest.raises(FewbitsError, match="'wt'"):
+        file.write("text")
 
 
 def test_text(tmp_path):
@@ -74,7 +83,7 @@ def test_a_failed_write_cannot_be_closed_into_a_whole_archive():
 
     file = fewbits.open(sink := Flaky(), "wb")
     with pytest.raises(OSError, match="No space"):
-        file.write(DATA)
+        file.write(DATA * 100)
     file.close()
     with pytest.raises(FewbitsError, match="cut short"):
         fewbits.decompress(sink.getvalue())

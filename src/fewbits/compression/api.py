@@ -4,7 +4,8 @@ import io
 from concurrent.futures import Executor
 
 from fewbits.compression import models
-from fewbits.compression.blocks import Data, Runner, as_bytes
+from fewbits.compression.blocks import Runner
+from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Model
 from fewbits.compression.reader import ArchiveInfo, extract, inspect
 from fewbits.compression.writer import Writer
@@ -52,5 +53,10 @@ def decompress(
 
 
 def archive_info(blob: bytes | bytearray | memoryview) -> ArchiveInfo:
-    """An archive's model and sizes. Its checksums are checked, but nothing is decoded."""
+    """An archive's models and sizes. Its checksums are checked, but nothing is decoded.
+
+    Gives `.models`, `.original_size`, `.compressed_size` and `.payload_size` (without the framing)
+    in bytes, `.blocks` by codec, `.needs_given`, and `.needs_models`: the name, revision and
+    fingerprint of each language model that decoding would load.
+    """
     return inspect(io.BytesIO(as_bytes(blob, "blob")))

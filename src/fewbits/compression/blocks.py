@@ -1,37 +1,53 @@
 """Runs a model over blocks: in parallel, in bounded memory, and with progress in bytes."""
 
+import collections
+import contextlib
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import TypeAlias, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
+from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Job, Model
 from fewbits.core.errors import FewbitsError
-from fewbits.core.parallel import ordered_map
+from fewbits.core.parallel import cores, ordered_map
 from fewbits.core.types import Progress
 
-Data: TypeAlias = bytes | bytearray | memoryview | str
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ASSUMED_MEMORY = 1 << 33
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 
-def as_bytes(data: Data, name: str = "data") -> bytes:
-    """A string as UTF-8, or the bytes of any buffer."""
-    if isinstance(data, str):
-        try:
-            return data.encode(errors="surrogateescape")
-        except UnicodeEncodeError as error:
-            raise FewbitsError(f"{name} is not valid text; pass bytes instead: {error}") from None
-    try:
-        view = memoryview(data)
-    except (TypeError, ValueError):
-        view = None
-    # An array of objects holds only their addresses.
-    if view is None or "O" in view.format:
-        raise FewbitsError(f"{name} must be bytes or a string, not {type(data).__name__}")
-    return data if isinstance(data, bytes) else view.tobytes()
+def workers(executor: Executor | None) -> int:
+    """How many tasks the executor runs at once, as far as it tells."""
+    return int(getattr(executor, "_max_workers", None) or cores())
+
+
+def blocks_in_flight(model: Model, executor: Executor | None) -> int:
+    """Two a worker, as long as they take no more than a quarter of this machine's memory."""
+    here = isinstance(executor, ThreadPoolExecutor | None)
+    if here and model.threaded:
+        return 1
+    # Of a block that is coded elsewhere, this process holds only the content and the result.
+    each = model.block_memory if here else 4 * model.block_size
+    return max(min(2 * workers(executor), _memory() // 4 // each), 1)
+
+
+@functools.cache
+def _memory() -> int:
+    """The machine's bytes of memory, or its container's if that is less."""
+    if not hasattr(os, "sysconf"):
+        return _ASSUMED_MEMORY
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits)
 
 
 class Runner:
@@ -45,7 +61,7 @@ class Runner:
         total: int | None = None,
     ) -> None:
         self.given = b"" if given is None else as_bytes(given, "given")
-        self._executor, self._progress, self.total = executor, progress, total
+        self.executor, self._progress, self.total = executor, progress, total
         self._done = 0
         self._lock = threading.Lock()
 
@@ -64,11 +80,11 @@ class Runner:
         size: Callable[[Item], int],
         in_flight: int,
     ) -> Iterator[tuple[Item, Output]]:
-        """Yield each item with `task(job, item)`, in order."""
+        """Yield each item with `task(job, item)`, in order. One in flight gets the executor."""
         # Another process cannot call back, so its blocks count only when they end.
-        local = in_flight == 1 or isinstance(self._executor, ThreadPoolExecutor | None)
+        local = in_flight == 1 or isinstance(self.executor, ThreadPoolExecutor | None)
         job = Job(self.given, on_advance=self._advance if local and self._progress else None)
-        waiting: list[Item] = []
+        waiting: collections.deque[Item] = collections.deque()
 
         def remembered() -> Iterator[Item]:
             for item in items:
@@ -77,18 +93,18 @@ class Runner:
 
         outputs: Iterator[Output]
         if in_flight == 1:
-            job = job._replace(executor=self._executor)
+            job = job._replace(executor=self.executor)
             outputs = (task(job, item) for item in remembered())
         else:
             outputs = ordered_map(
                 functools.partial(task, job),
                 remembered(),
-                executor=self._executor,
+                executor=self.executor,
                 in_flight=in_flight,
             )
         finished = self._done
         for output in outputs:
-            item = waiting.pop(0)
+            item = waiting.popleft()
             finished += size(item)
             self._advance(0, at_least=finished)
             yield item, output

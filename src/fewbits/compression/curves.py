@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from fewbits.compression import models
-from fewbits.compression.blocks import Data, as_bytes
+from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.lengths import block_bits
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.result import Result, frozen
@@ -31,7 +31,10 @@ def learning_curve(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> LearningCurve:
-    """The model's loss on `data`, averaged over up to `points` equal stretches."""
+    """The model's loss on `data`, averaged over up to `points` equal stretches.
+
+    Gives `.bits_per_byte` between each two `.edges`, which count bytes, and the area as `.bits`.
+    """
     content, code = as_bytes(data), models.load(model)
     if not content:
         raise FewbitsError("a learning curve needs at least one byte")

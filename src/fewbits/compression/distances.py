@@ -1,25 +1,31 @@
 """The normalised compression distance (Cilibrasi and Vitányi 2005)."""
 
-import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fewbits.compression import models
-from fewbits.compression.blocks import Data, Runner, as_bytes
-from fewbits.compression.lengths import code_length
+from fewbits.compression.blocks import Runner, blocks_in_flight, workers
+from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Job, Model
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Compressor, Progress
 
+MAX_ITEMS = 2000
+# How many items one task codes after reading what is given.
+_MOST_A_TASK = 16
+
+# What is given, and the items to code after it.
+_Task: TypeAlias = tuple[bytes, list[bytes]]
+
 
 @frozen
 class Distances(Result):
-    """Each item's own `bits`, and the distance between each two. The diagonal is measured too.
+    """Each item's own `bits`, and the `matrix` of distances, whose diagonal is measured too.
 
     `merges` is the average-linkage tree, in the form that SciPy's `linkage` gives.
     """
@@ -40,10 +46,12 @@ def distance(
 ) -> float:
     """About 0 where one of `a` and `b` tells all of the other, and about 1 where it tells nothing.
 
-    It is C(y | x) / C(y), where y is the one with the longer code. `model` may also be a function
-    such as `gzip.compress`, for which C(y | x) is C(xy) − C(x).
+    It is C(y | x) / C(y), where y is the one with the longer code. `model` is one of `compress`,
+    or else "gzip", "bzip2", "xz" or a function from bytes to bytes, for which C(y | x) is
+    C(xy) − C(x).
     """
-    return float(_measure({"a": a, "b": b}, [(0, 1)], model, executor, progress)[1][0, 1])
+    _, matrix = _measure({"a": a, "b": b}, model, executor, progress, diagonal=False)
+    return float(matrix[0, 1])
 
 
 def distance_matrix(
@@ -53,61 +61,88 @@ def distance_matrix(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Distances:
-    """The `distance` between each two items, and their tree. A mapping's keys name them."""
+    """The `distance` between each two of up to 2,000 items. A mapping's keys name them.
+
+    Gives `.names`, each item's own `.bits`, the `.matrix`, and the average-linkage tree as
+    `.merges`, in the form of SciPy's `linkage`.
+    """
     from scipy.cluster.hierarchy import linkage
 
-    named = dict(items.items() if isinstance(items, Mapping) else enumerate(items))
-    if len(named) < 2 or isinstance(items, Data):
-        raise FewbitsError("distances need at least two different items")
-    pairs = list(itertools.combinations_with_replacement(range(len(named)), 2))
-    bits, matrix = _measure(named, pairs, model, executor, progress)
+    if isinstance(items, Data) or not isinstance(items, Iterable):
+        raise FewbitsError(f"items must be a list or a dict, not {type(items).__name__}")
+    # A pandas Series has names too.
+    pairs = list(items.items() if hasattr(items, "items") else enumerate(items))
+    if not 2 <= len(pairs) <= MAX_ITEMS:
+        raise FewbitsError(
+            f"distances need at least two items and at most {MAX_ITEMS:,}, not {len(pairs):,}"
+        )
+    named = {str(name): item for name, item in pairs}
+    if len(named) < len(pairs):
+        raise FewbitsError("two items have the same name; rename one, or pass a list")
+    bits, matrix = _measure(named, model, executor, progress, diagonal=True)
     merges = linkage(matrix[np.triu_indices(len(named), 1)], "average")
-    return Distances(tuple(map(str, named)), bits, matrix, merges)
+    return Distances(tuple(named), bits, matrix, merges)
 
 
 def _measure(
-    named: Mapping[Any, Data],
-    pairs: list[tuple[int, int]],
+    named: Mapping[str, Data],
     model: str | Compressor,
     executor: Executor | None,
     progress: Progress | None,
+    *,
+    diagonal: bool,
 ) -> tuple[Array, Array]:
-    """Each item's bits, and a matrix with the distances of `pairs` filled in."""
-    items = [as_bytes(item, str(name)) for name, item in named.items()]
-    code = model if callable(model) else models.load(model)
-    for name, item in zip(named, items, strict=True):
-        if isinstance(code, Model) and len(item) > code.given_limit:
-            raise FewbitsError(
-                f"{name} is over the {code.given_limit:,} bytes that {code.name} can compare; "
-                "take a part of it"
-            )
-    sizes = np.array(list(map(len, items)))
-    runner = Runner(None, executor, progress, int(sizes.sum() + sizes[pairs].sum()))
-    in_flight = code.blocks_in_flight if isinstance(code, Model) else 1
+    """Each item's bits, and the distances."""
+    items = [as_bytes(item, f"item {name}") for name, item in named.items()]
+    code = model if callable(model) else models.load_or_standard(model)
+    if isinstance(code, Model):
+        in_flight = blocks_in_flight(code, executor)
+        for name, item in zip(named, items, strict=True):
+            if len(item) > code.given_limit:
+                raise FewbitsError(
+                    f"{name} is over the {code.given_limit:,} bytes that {code.name} can compare; "
+                    "take a part of it"
+                )
+    else:
+        # A user's function may not be safe to call from two threads.
+        in_flight = 1 if code is model and not executor else 2 * workers(executor)
+    count, sizes = len(items), sorted(map(len, items))
+    # Each pair codes the item with the longer code, which is most often the longer item.
+    total = sum(size * (place + 1 + diagonal) for place, size in enumerate(sizes))
+    runner = Runner(None, executor, progress, total)
+    each = min(max(count * count // (8 * in_flight), 1), _MOST_A_TASK)
 
-    def lengths(tasks: Iterable[tuple[bytes, bytes]]) -> list[float]:
-        done = runner.map(partial(_bits, code), tasks, lambda task: sum(map(len, task)), in_flight)
-        return [length for _, length in done]
+    def lengths(tasks: Iterable[_Task]) -> Iterator[float]:
+        done = runner.map(partial(_bits, code), tasks, lambda t: sum(map(len, t[1])), in_flight)
+        return (length for _, found in done for length in found)
 
-    bits = lengths((b"", item) for item in items)
-    # Content breaks a tie, so the order of the arguments never matters.
-    ordered = [sorted(pair, key=lambda index: (bits[index], items[index])) for pair in pairs]
-    matrix = np.zeros((len(items), len(items)))
-    conditional = lengths((items[x], items[y]) for x, y in ordered)
-    for (x, y), length in zip(ordered, conditional, strict=True):
-        matrix[x, y] = matrix[y, x] = length / bits[y] if bits[y] else 0.0
-    return np.array(bits), matrix
+    bits = np.fromiter(lengths((b"", [item]) for item in items), float)
+    # Content breaks a tie, so the order of the items never matters.
+    order = np.array(sorted(range(count), key=lambda index: (bits[index], items[index])))
+    xs, ys = order[np.array(np.triu_indices(count, 0 if diagonal else 1))]
+    tasks = (
+        (items[x], [items[y] for y in order[start : start + each]])
+        for place, x in enumerate(order)
+        for start in range(place + (not diagonal), count, each)
+    )
+    matrix = np.zeros((count, count))
+    shares = np.fromiter(lengths(tasks), float) / np.where(bits[ys], bits[ys], np.inf)
+    matrix[xs, ys] = matrix[ys, xs] = shares
+    if progress:
+        progress(total, total)
+    return bits, matrix
 
 
-def _bits(code: Model | Compressor, job: Job, pair: tuple[bytes, bytes]) -> float:
-    given, data = pair
-    if not isinstance(code, Model):
-        return 8.0 * max(len(code(given + data)) - (len(code(given)) if given else 0), 0)
-    reported = 0
+def _bits(code: Model | Compressor, job: Job, task: _Task) -> list[float]:
+    given, items = task
+    if isinstance(code, Model):
+        return code.lengths(items, job._replace(given=given))
+    alone = _packed_bits(code, given) if given else 0
+    return [max(_packed_bits(code, given + item) - alone, 0) for item in items]
 
-    def advance(done: int, _: int | None) -> None:
-        nonlocal reported
-        job.advance(done - reported)
-        reported = done
 
-    return code_length(data, code, given=given, executor=job.executor, progress=advance)
+def _packed_bits(compress: Compressor, data: bytes) -> float:
+    packed: object = compress(data)
+    if not isinstance(packed, bytes | bytearray | memoryview):
+        raise FewbitsError(f"a compressor must return bytes, not {type(packed).__name__}")
+    return 8.0 * len(packed)

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from fewbits.compression import models
-from fewbits.compression.blocks import Data, Runner, as_bytes
+from fewbits.compression.blocks import Runner, blocks_in_flight
+from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Job, Model
 from fewbits.core.types import Array, Progress
 
@@ -26,7 +27,8 @@ def block_bits(
     runner.check_given(code)
     starts = range(0, len(content), code.block_size)
     blocks = (content[start : start + code.block_size] for start in starts)
-    for _, bits in runner.map(partial(_measure, code), blocks, len, code.blocks_in_flight):
+    in_flight = blocks_in_flight(code, executor)
+    for _, bits in runner.map(partial(_measure, code), blocks, len, in_flight):
         yield bits
 
 

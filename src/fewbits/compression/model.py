@@ -38,8 +38,10 @@ class Model(abc.ABC):
     # The most bytes in a block, and in `given`.
     block_size: int
     given_limit: int
-    # How many blocks fit in memory at once. With 1, the model gets the executor for its own use.
-    blocks_in_flight: int = 1
+    # About the most memory that coding a block takes, in bytes.
+    block_memory: int
+    # Whether it spreads a block over the job's threads itself.
+    threaded: bool = False
     # The bytes of weights that a decoder must already hold.
     weights_size: int = 0
     # Whether `mix` takes a block that it codes shorter.
@@ -56,3 +58,7 @@ class Model(abc.ABC):
     @abc.abstractmethod
     def byte_bits(self, block: bytes, job: Job) -> Array:
         """What each byte costs, in bits."""
+
+    def lengths(self, blocks: list[bytes], job: Job) -> list[float]:
+        """The bits of each block."""
+        return [float(self.byte_bits(block, job).sum()) if block else 0.0 for block in blocks]

@@ -1,15 +1,26 @@
 """Finds a model from its name or from an archive's header. Nothing loads until it is needed."""
 
+import bz2
+import gzip
 import importlib
+import lzma
 from types import ModuleType
 from typing import cast
 
+from fewbits.compression.language.parameters import unpack
 from fewbits.compression.model import LANGUAGE_ID, MIX_ID, ONLINE_ID, STORED_ID, Model
 from fewbits.core.errors import FewbitsError
+from fewbits.core.types import Compressor
 
-# The models that need no parameters: the name and the module of each id.
+# The models that need no parameters: the name and the module of each id. A name writes its last.
 BUILT_IN = {MIX_ID: ("mix", "mix.codec"), ONLINE_ID: ("online", "online.codec")}
 _LANGUAGE = "language.codec"
+# What measures may be compared with: each at its default level, but gzip at its highest.
+STANDARD: dict[str, Compressor] = {
+    "gzip": gzip.compress,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+}
 
 
 def _module(name: str) -> ModuleType:
@@ -21,13 +32,18 @@ def load(spec: str | Model) -> Model:
     if isinstance(spec, Model):
         return spec
     latest = {name: number for number, (name, _) in BUILT_IN.items()}
-    if spec in latest:
+    if isinstance(spec, str) and spec in latest:
         return restore(latest[spec])
-    if str(spec).partition(":")[0] not in ("lm", "lm-best"):
+    if not isinstance(spec, str) or spec.partition(":")[0] not in ("lm", "lm-best"):
         raise FewbitsError(
             f"model must be {', '.join(latest)}, lm, lm-best, lm:NAME or lm-best:NAME, not {spec!r}"
         )
     return cast(Model, _module(_LANGUAGE).load(spec))
+
+
+def load_or_standard(spec: str) -> Model | Compressor:
+    """`load`, for a measure that can use a standard compressor too."""
+    return STANDARD[spec] if isinstance(spec, str) and spec in STANDARD else load(spec)
 
 
 def restore(number: int, parameters: bytes = b"", requested: str | None = None) -> Model:
@@ -42,7 +58,7 @@ def describe(number: int, parameters: bytes) -> str:
     if number == STORED_ID:
         return "stored"
     if number == LANGUAGE_ID:
-        return str(_module(_LANGUAGE).describe(parameters))
+        return unpack(parameters).spec
     return _built_in(number)[0]
 
 

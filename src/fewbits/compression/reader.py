@@ -5,14 +5,23 @@ import functools
 import itertools
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from fewbits.compression import models
 from fewbits.compression.archive import VERSION, Frame, Header, Unpacker, damaged, hash_given
-from fewbits.compression.blocks import Runner
-from fewbits.compression.model import STORED_ID, Job, Model
+from fewbits.compression.blocks import Runner, blocks_in_flight
+from fewbits.compression.language.parameters import unpack
+from fewbits.compression.model import LANGUAGE_ID, STORED_ID, Job, Model
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.result import Result, frozen
+
+
+class NeededModel(NamedTuple):
+    """A language model that decoding needs. One from a folder has an empty `revision`."""
+
+    name: str
+    revision: str
+    fingerprint: str
 
 
 @frozen
@@ -27,6 +36,7 @@ class ArchiveInfo(Result):
     archives: int
     blocks: dict[str, int]
     needs_given: bool
+    needs_models: tuple[NeededModel, ...]
     tested: bool
 
 
@@ -39,6 +49,7 @@ class _Tally:
         self._blocks: collections.Counter[str] = collections.Counter()
         self._original = self._payload = self._archives = 0
         self._needs_given = False
+        self._needed: dict[NeededModel, None] = {}
 
     def __iter__(self) -> Iterator[tuple[Header, Frame]]:
         for header, frame in self._unpacker:
@@ -48,12 +59,15 @@ class _Tally:
             self._payload += len(frame.payload)
             self._archives += frame.last
             self._needs_given |= bool(header.given_hash)
+            if frame.codec == LANGUAGE_ID:
+                _, fingerprint, revision, name = unpack(header.parameters)
+                self._needed[NeededModel(name, revision, fingerprint.hex())] = None
             yield header, frame
 
     def info(self, *, tested: bool) -> ArchiveInfo:
         sizes = self._original, self._unpacker.bytes_read, self._payload, self._archives
-        blocks = dict(self._blocks)
-        return ArchiveInfo(tuple(self._names), VERSION, *sizes, blocks, self._needs_given, tested)
+        needs = self._needs_given, tuple(self._needed)
+        return ArchiveInfo(tuple(self._names), VERSION, *sizes, dict(self._blocks), *needs, tested)
 
 
 def inspect(source: IO[bytes]) -> ArchiveInfo:
@@ -92,8 +106,8 @@ def read_blocks(
 ) -> Generator[bytes, None, None]:
     """Yield the content a block at a time, each only once it has passed its checks."""
     restore = functools.lru_cache(2)(models.restore)
-    admitted = _admitted(frames, runner.given, max_size)
-    for (codec, parameters, primed), run in itertools.groupby(admitted, _code_of):
+    coded = _with_codes(_admitted(frames, runner.given, max_size))
+    for (codec, parameters, primed), run in itertools.groupby(coded, lambda entry: entry[0]):
         model = None if codec == STORED_ID else restore(codec, parameters, requested)
         if model and primed:
             runner.check_given(model)
@@ -101,15 +115,22 @@ def read_blocks(
             functools.partial(_decode, model, primed),
             (frame for _, frame in run),
             lambda frame: frame.size,
-            model.blocks_in_flight if model else 1,
+            blocks_in_flight(model, runner.executor) if model else 1,
         )
         yield from (block for _, block in decoded)
 
 
-def _code_of(entry: tuple[Header, Frame]) -> tuple[int, bytes, bool]:
-    header, frame = entry
-    parameters = header.parameters if frame.codec == header.model else b""
-    return frame.codec, parameters, bool(header.given_hash)
+def _with_codes(
+    frames: Iterable[tuple[Header, Frame]],
+) -> Iterator[tuple[tuple[int, bytes, bool], Frame]]:
+    """Each frame, after its codec, that codec's parameters, and whether it was primed."""
+    code = STORED_ID, b"", False
+    for header, frame in frames:
+        # A stored block joins the run before it, whose blocks then still decode side by side.
+        if frame.codec != STORED_ID:
+            parameters = header.parameters if frame.codec == header.model else b""
+            code = frame.codec, parameters, bool(header.given_hash)
+        yield code, frame
 
 
 def _admitted(
@@ -122,19 +143,20 @@ def _admitted(
         if header.given_hash not in (b"", given_hash):
             problem = "this is not the same" if given_hash else "none was given"
             raise FewbitsError(
-                f"the archive was made with given data, and {problem}; pass as --given (given=) "
+                f"the archive was made with given data, and {problem}; pass as given= "
                 f"the data whose SHA-256 starts {header.given_hash.hex()}"
             )
         size += frame.size
         if max_size is not None and size > max_size:
             raise FewbitsError(
-                f"the content is over the limit of {max_size:,} bytes; raise --max-size (max_size=)"
+                f"the content is over the limit of {max_size:,} bytes; raise max_size="
             )
         yield header, frame
 
 
 def _decode(model: Model | None, primed: bool, job: Job, frame: Frame) -> bytes:
     job = job if primed else job._replace(given=b"")
+    model = None if frame.codec == STORED_ID else model
     if model and frame.size > model.block_size:
         raise damaged(f"a block of {frame.size:,} bytes is more than {model.name} writes")
     block = model.decode(frame.payload, frame.size, job) if model else frame.payload

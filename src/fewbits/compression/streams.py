@@ -15,7 +15,8 @@ from typing import IO, Any, cast
 
 from fewbits.compression import models
 from fewbits.compression.archive import Unpacker
-from fewbits.compression.blocks import Data, Runner
+from fewbits.compression.blocks import Runner
+from fewbits.compression.content import Data
 from fewbits.compression.reader import read_blocks
 from fewbits.compression.transfers import write_all
 from fewbits.compression.writer import Writer
@@ -46,6 +47,12 @@ def open(
     The other options are those of `compress`, `decompress` and the built-in `open`.
     """
     one_of("mode", mode, [action + form for action in "rwx" for form in ("", "b", "t")])
+    if not (
+        isinstance(file, str | os.PathLike) or hasattr(file, "read" if "r" in mode else "write")
+    ):
+        raise FewbitsError(f"file must be a path or a binary file, not {type(file).__name__}")
+    if isinstance(file, io.TextIOBase):
+        raise FewbitsError("file is open for text; open it in binary mode")
     runner = Runner(given, executor)
     with contextlib.ExitStack() as resources:
         if isinstance(file, str | os.PathLike):
@@ -141,6 +148,8 @@ class _Writing(io.BufferedIOBase):
     def write(self, data: Any) -> int:
         if self.closed:
             raise FewbitsError("the archive is closed")
+        if isinstance(data, str):
+            raise FewbitsError("this archive takes bytes; for text, open it with mode 'wt'")
         view = memoryview(data)
         with contextlib.ExitStack() as on_error:
             on_error.push(self)

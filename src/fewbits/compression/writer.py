@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from fewbits.compression import models
 from fewbits.compression.archive import Frame, Header, Packer, hash_given
-from fewbits.compression.blocks import Runner
+from fewbits.compression.blocks import Runner, blocks_in_flight
 from fewbits.compression.model import STORED_ID, Job, Model
 
 
@@ -17,7 +17,7 @@ class Writer:
         runner.check_given(model)
         self._emit, self._model, self._runner = emit, model, runner
         self._packer = Packer(Header(model.id, model.parameters, hash_given(runner.given)))
-        self._blocks = [bytearray()]
+        self._blocks, self._in_flight = [bytearray()], blocks_in_flight(model, runner.executor)
         self.bytes_in = self.bytes_out = 0
 
     def write(self, data: bytes | memoryview) -> None:
@@ -25,7 +25,7 @@ class Writer:
         rest = memoryview(data)
         while rest:
             if len(self._blocks[-1]) == self._model.block_size:
-                if len(self._blocks) == self._model.blocks_in_flight:
+                if len(self._blocks) == self._in_flight:
                     self._code(ending=False)
                 self._blocks.append(bytearray())
             room = self._model.block_size - len(self._blocks[-1])
@@ -40,7 +40,7 @@ class Writer:
         count = len(self._blocks)
         blocks = (bytes(self._blocks.pop(0)) for _ in range(count))
         task = functools.partial(_shortest, self._model)
-        coded = self._runner.map(task, blocks, len, self._model.blocks_in_flight)
+        coded = self._runner.map(task, blocks, len, self._in_flight)
         for number, (block, (codec, payload)) in enumerate(coded, 1):
             frame = Frame(codec, len(block), zlib.crc32(block), payload, ending and number == count)
             packed = self._packer.pack(frame)

@@ -1,8 +1,5 @@
 """From a model's name to the function that measures data with it."""
 
-import bz2
-import gzip
-import lzma
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewbits.compression import models
+from fewbits.compression.blocks import blocks_in_flight
 from fewbits.compression.lengths import block_bits
 from fewbits.compression.model import Model
 from fewbits.core.errors import FewbitsError
@@ -19,20 +17,13 @@ from fewbits.learning.causal_models import CausalModel, Inference
 from fewbits.learning.lengths import Lengths, Task, shown_sizes
 from fewbits.learning.pretrained import check_name
 
-# Each tool's default level, except that gzip and bzip2 run at their highest.
-COMPRESSORS: dict[str, Compressor] = {
-    "gzip": gzip.compress,
-    "bzip2": bz2.compress,
-    "xz": lzma.compress,
-}
-
 
 def scorer(name: str, inference: Inference) -> Callable[[Task], Lengths]:
     """Check `name` now, so that a slip is found before any long work."""
     if not isinstance(name, str):
         raise FewbitsError(f"a model is given by its name, not as a {type(name).__name__}")
-    if name in COMPRESSORS:
-        return partial(_packed, COMPRESSORS[name])
+    if name in models.STANDARD:
+        return partial(_packed, models.STANDARD[name])
     if name.startswith("hf:"):
         check_name(name[3:])
         return lambda task: CausalModel(name[3:], inference).lengths(task)
@@ -56,18 +47,15 @@ def _packed_size(compress: Compressor, given: bytes, data: bytes) -> int:
 def _modelled(model: Model, task: Task) -> Lengths:
     measure = partial(_model_bits, model, task.given)
     files = list(zip(task.files, shown_sizes(task.files), strict=True))
-    if (
-        len(files) > 1
-        and model.blocks_in_flight > 1
-        and max(map(len, task.files)) <= model.block_size
-    ):
+    in_flight = blocks_in_flight(model, task.executor)
+    if len(files) > 1 and in_flight > 1 and max(map(len, task.files)) <= model.block_size:
         # Files of one block each are spread over the cores; a longer file spreads its own blocks.
         found = list(
             ordered_map(
                 measure,
                 files,
                 executor=task.executor,
-                in_flight=model.blocks_in_flight,
+                in_flight=in_flight,
                 progress=task.files_done,
             )
         )

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from fewbits.compression.blocks import as_bytes
+from fewbits.compression.content import as_bytes
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress

@@ -97,7 +97,7 @@ def test_decoding_needs_neither_tokenizers_nor_torch(spec):
 
 
 def test_only_a_named_model_with_the_same_weights_is_used(spec, tmp_path, monkeypatch):
-    blob, needed = fewbits.compress(TEXT, spec), codec.load(spec).fingerprint.hex()
+    blob, needed = fewbits.compress(TEXT, spec), codec.load(spec).recorded.fingerprint.hex()
     other = tiny_llama.save(tmp_path, seed="other")
     with pytest.raises(
         FewbitsError, match=rf"needs the model tiny \(fingerprint {needed}.*other w"

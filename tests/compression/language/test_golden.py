@@ -1,4 +1,4 @@
-"""Archives written once must decode on any CPU. Running this file writes them anew."""
+"""Archives written once must decode on any CPU. Running this file writes only missing ones."""
 
 import os
 import subprocess
@@ -22,7 +22,13 @@ SAMPLE = (HERE / "sample.txt").read_bytes()
 
 def cases(tiny):
     """Each archive's content, model and given text."""
+    # This one lets each setting fill its window, and slide it.
+    long = Path(tiny).with_name("long")
+    if not long.exists():
+        tiny_llama.save(long, max_position_embeddings=8192)
     return {
+        "window": (prose(200, "a"), f"lm:{long}", prose(400, "b")),
+        "window-best": (prose(200, "a"), f"lm-best:{long}", prose(4100, "b")),
         "tiny": (prose(3100, newline="\r\n") + tiny_llama.MISSING, f"lm:{tiny}", None),
         "tiny-given": (prose(200, "a") + prose(40, "b"), f"lm-best:{tiny}", prose(150, "b")),
         "real": (SAMPLE[:150], "lm", None),
@@ -39,7 +45,7 @@ def check(tiny, *names):
                 assert fewbits.decompress(blob, model=named, given=given, executor=pool) == data
 
 
-@pytest.mark.parametrize("name", ["tiny", "tiny-given", "real"])
+@pytest.mark.parametrize("name", ["tiny", "tiny-given", "window", "window-best", "real"])
 def test_golden_archives_are_written_and_read_natively(tiny, name, request):
     if name == "real":
         request.getfixturevalue("real")
@@ -67,6 +73,8 @@ def test_golden_archives_decode_on_other_processors(tiny, real, cpu, tmp_path):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for name, (data, model, given) in cases(tiny_llama.save(Path(folder, "tiny"))).items():
-            (HERE / "golden" / f"{name}.fbit").write_bytes(
-                fewbits.compress(data, model, given=given)
-            )
+            if not (path := HERE / "golden" / f"{name}.fbit").exists():
+                # The tiny models are random, and `mix` would often win.
+                language = codec.load(model)
+                language.falls_back = False
+                path.write_bytes(fewbits.compress(data, language, given=given))

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from fewbits.cli import archives, options
+from fewbits.cli import archives, conversions, options
 from fewbits.cli.work import Workers, working
 from fewbits.core.errors import FewbitsError, warn
 
@@ -39,24 +39,23 @@ def command(
         for path in filter(lambda path: path.suffix.lower() == SUFFIX, files):
             warn(f"{path} already ends in {SUFFIX}, and is left alone")
         files = [path for path in files if path.suffix.lower() != SUFFIX]
-    pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
+    pairs = conversions.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
     if (
-        any(target == archives.STANDARD for _, target in pairs)
+        any(target == conversions.STANDARD for _, target in pairs)
         and sys.stdout.isatty()
         and not force
     ):
         raise FewbitsError("an archive is not for a terminal; name a file, or redirect the output")
     primer = archives.read_given(given)
+    with working("Compressing", workers) as work:
+        code = models.load(model)
 
-    def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
-        total = os.fstat(source.fileno()).st_size or None
-        with working("Compressing", workers) as work:
-            writer = Writer(
-                partial(write_all, sink), models.load(model), Runner(primer, *work, total)
-            )
+        def convert(source: IO[bytes], sink: IO[bytes]) -> conversions.Sizes:
+            total = os.fstat(source.fileno()).st_size or None
+            writer = Writer(partial(write_all, sink), code, Runner(primer, *work, total))
             while piece := read_some(source, _PIECE):
                 writer.write(piece)
             writer.finish()
-        return archives.Sizes(writer.bytes_in, writer.bytes_out)
+            return conversions.Sizes(writer.bytes_in, writer.bytes_out)
 
-    archives.convert_each(pairs, convert, force=force, as_json=as_json)
+        conversions.convert_each(pairs, convert, force=force, as_json=as_json)

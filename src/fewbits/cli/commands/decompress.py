@@ -6,7 +6,7 @@ from typing import IO
 
 from typer import Exit
 
-from fewbits.cli import archives, options
+from fewbits.cli import archives, conversions, options
 from fewbits.cli.output import say
 from fewbits.cli.work import Workers, working
 
@@ -35,19 +35,18 @@ def command(
 
     strays = []
     if files and not (output or stdout):
-        strays = [p for p in files if p != archives.STANDARD and p.suffix.lower() != SUFFIX]
+        strays = [p for p in files if p != conversions.STANDARD and p.suffix.lower() != SUFFIX]
         files = [path for path in files if path not in strays]
     for path in strays:
         say(f"error: {path} does not end in {SUFFIX}; use --output or --stdout")
-    pairs = archives.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
+    pairs = conversions.plan(files, output, rename, stdout=stdout, as_json=as_json, given=given)
     primer = archives.read_given(given)
+    with working("Decompressing", workers) as work:
 
-    def convert(source: IO[bytes], sink: IO[bytes]) -> archives.Sizes:
-        with working("Decompressing", workers) as work:
-            runner = Runner(primer, *work)
-            info = extract(source, partial(write_all, sink), runner, model, max_size)
-        return archives.Sizes(info.original_size, info.compressed_size)
+        def convert(source: IO[bytes], sink: IO[bytes]) -> conversions.Sizes:
+            info = extract(source, partial(write_all, sink), Runner(primer, *work), model, max_size)
+            return conversions.Sizes(info.original_size, info.compressed_size)
 
-    archives.convert_each(pairs, convert, force=force, as_json=as_json)
+        conversions.convert_each(pairs, convert, force=force, as_json=as_json)
     if strays:
         raise Exit(1)

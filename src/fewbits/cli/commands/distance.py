@@ -1,11 +1,11 @@
 """`fewbits distance`."""
 
+import collections
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from fewbits.cli import archives
 from fewbits.cli.output import Output
 from fewbits.cli.work import Workers, working
 from fewbits.core.text import counted
@@ -13,7 +13,9 @@ from fewbits.core.text import counted
 
 def command(
     files: Annotated[list[Path], Argument(help="Two or more files.")],
-    model: archives.Model = "mix",
+    model: Annotated[
+        str, Option("--model", "-m", help="A model of compress, or gzip, bzip2 or xz.")
+    ] = "mix",
     *,
     output: Output,
     workers: Workers,
@@ -23,8 +25,9 @@ def command(
     from fewbits.data.bytes_in import read_bytes
 
     # A file may be named twice, to see its distance from itself.
+    mentions = collections.Counter(files)
     names = [
-        f"{path} ({number})" if files.count(path) > 1 else str(path)
+        f"{path} ({number})" if mentions[path] > 1 else str(path)
         for number, path in enumerate(files, 1)
     ]
     with working("Comparing", workers) as work:

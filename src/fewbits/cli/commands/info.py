@@ -1,18 +1,20 @@
 """`fewbits info`."""
 
-from pathlib import Path
+import contextlib
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Exit, Option
 
-from fewbits.cli import archives, options
+from fewbits.cli import archives, conversions, options
 from fewbits.cli.output import Output
-from fewbits.cli.work import Workers, working
+from fewbits.cli.work import Work, Workers, working
+from fewbits.core.errors import FewbitsError
+from fewbits.core.text import counted
 
 
 def command(
-    file: Annotated[Path, Argument(help="The archive, or - for standard input.")],
-    test: Annotated[bool, Option("--test", "-t", help="Decode it too, writing nothing.")] = False,
+    files: archives.Files = None,
+    test: Annotated[bool, Option("--test", "-t", help="Decode too, writing nothing.")] = False,
     model: archives.AllowedModel = None,
     given: archives.Given = None,
     max_size: archives.MaxSize = None,
@@ -20,15 +22,27 @@ def command(
     *,
     workers: Workers,
 ) -> None:
-    """Show an archive's model and sizes, and check its checksums."""
+    """Show each archive's model and sizes, and check its checksums."""
     from fewbits.compression.blocks import Runner
     from fewbits.compression.reader import extract, inspect
+    from fewbits.views.compression.reader import listing
 
-    with archives.reading(file) as source:
-        if test:
-            with working("Testing", workers) as work:
-                runner = Runner(archives.read_given(given), *work)
-                info = extract(source, lambda _: None, runner, model, max_size)
-        else:
-            info = inspect(source)
-    Output(as_json).emit(info, str(file))
+    paths, primer, found = options.files_or_stdin(files), archives.read_given(given), []
+    with working("Testing", workers) if test else contextlib.nullcontext(Work(None, None)) as work:
+        for path in paths:
+            try:
+                with conversions.reading(path) as source:
+                    if test:
+                        runner = Runner(primer, *work)
+                        info = extract(source, lambda _: None, runner, model, max_size)
+                    else:
+                        info = inspect(source)
+                found.append((str(path), info))
+            except (FewbitsError, OSError) as error:
+                conversions.complain(error, path)
+    if found:
+        rows = {"files": [{"input": name, **info.to_dict()} for name, info in found]}
+        reading = str(paths[0]) if len(paths) == 1 else counted(len(paths), "file")
+        Output(as_json).emit(rows if as_json else listing(found, len(paths) - len(found)), reading)
+    if len(found) < len(paths):
+        raise Exit(1)

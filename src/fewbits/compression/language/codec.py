@@ -1,5 +1,6 @@
 """The models `lm` and `lm-best`, and what their archives record."""
 
+import functools
 import hashlib
 import re
 import struct
@@ -19,7 +20,7 @@ from fewbits.compression.language.parameters import (
 )
 from fewbits.compression.language.segments import code_tokens
 from fewbits.compression.language.sources import DEFAULT_NAME, Source, locate
-from fewbits.compression.language.weights import load_weights
+from fewbits.compression.language.weights import Weights, load_weights
 from fewbits.compression.model import LANGUAGE_ID, Job, Model
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array
@@ -35,13 +36,24 @@ class LanguageModel(Model):
 
     id = LANGUAGE_ID
     block_size = given_limit = 1 << 20
+    block_memory = 1 << 30
+    threaded = True
 
     def __init__(self, setting: int, source: Source) -> None:
-        self._setting, self._weights = SETTINGS[setting], load_weights(source)
-        self.fingerprint = self._weights.fingerprint[:FINGERPRINT_BYTES]
-        recorded = Parameters(setting, self.fingerprint, source.revision, source.name)
-        self.name, self.parameters = recorded.spec, recorded.pack()
+        self._setting, self._place = SETTINGS[setting], source.place
+        self._weights = load_weights(source)
+        fingerprint = self._weights.fingerprint[:FINGERPRINT_BYTES]
+        self.recorded = Parameters(setting, fingerprint, source.revision, source.name)
+        self.name, self.parameters = self.recorded.spec, self.recorded.pack()
         self.weights_size = sum(path.stat().st_size for path in source.weights)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Weights do not travel with a task. The process that runs it loads its own."""
+        return {name: value for name, value in vars(self).items() if name != "_weights"}
+
+    @functools.cached_property
+    def _weights(self) -> Weights:
+        return restore(self.parameters, f"lm:{self._place}")._weights
 
     def encode(self, block: bytes, job: Job) -> bytes | None:
         if _is_binary(block):
@@ -109,20 +121,20 @@ def _is_binary(block: bytes) -> bool:
 
 def _parse(spec: str) -> tuple[int, str]:
     """The setting and the model's name in `lm[-best][:NAME]`."""
-    kind, colon, name = spec.partition(":")
+    kind, colon, name = str(spec).partition(":")
     kinds = {setting.kind: number for number, setting in enumerate(SETTINGS)}
     if kind not in kinds or (colon and not name):
         raise FewbitsError(f"name a language model as lm, lm:NAME or lm:FOLDER, not {spec!r}")
     return kinds[kind], name or DEFAULT_NAME
 
 
-def load(spec: str) -> Model:
+def load(spec: str) -> LanguageModel:
     """The model that `spec` names."""
     setting, name = _parse(spec)
     return LanguageModel(setting, locate(name))
 
 
-def restore(parameters: bytes, requested: str | None) -> Model:
+def restore(parameters: bytes, requested: str | None) -> LanguageModel:
     """The model that an archive needs. Only the default is loaded without being `requested`."""
     recorded = unpack(parameters)
     needed = f"{recorded.name} (fingerprint {recorded.fingerprint.hex()}"
@@ -130,19 +142,14 @@ def restore(parameters: bytes, requested: str | None) -> Model:
     if requested is None and recorded.name != DEFAULT_NAME:
         raise FewbitsError(
             f"the archive needs the model {needed}, which is loaded only if you name it: "
-            "pass --model lm:NAME or model='lm:NAME', with its hub name or its folder"
+            "pass model='lm:NAME', with its hub name or its folder"
         )
     name = _parse(requested or "lm")[1]
     source = locate(name, recorded.revision if name == recorded.name else "")
     model = LanguageModel(recorded.setting, source)
-    if model.fingerprint != recorded.fingerprint:
+    if model.recorded.fingerprint != recorded.fingerprint:
         raise FewbitsError(
             f"the archive needs the model {needed}, but {name} has other weights or another "
-            f"vocabulary (fingerprint {model.fingerprint.hex()})"
+            f"vocabulary (fingerprint {model.recorded.fingerprint.hex()})"
         )
     return model
-
-
-def describe(parameters: bytes) -> str:
-    """The name of the model that an archive needs."""
-    return unpack(parameters).spec

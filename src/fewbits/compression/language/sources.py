@@ -21,6 +21,11 @@ class Source(NamedTuple):
     tokenizer: Path
     weights: tuple[Path, ...]
 
+    @property
+    def place(self) -> str:
+        """The hub name or the whole path, by which another process finds the model."""
+        return self.name if self.revision else str(self.tokenizer.parent.absolute())
+
 
 def locate(name: str, revision: str = "") -> Source:
     """The model in the folder `name`, or else the hub's, downloaded unless it is here already."""

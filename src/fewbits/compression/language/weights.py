@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import os
+import threading
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +27,7 @@ from fewbits.core.types import Array
 _LAYOUT = 1
 # The largest float16, and far beyond any trained weight.
 _LARGEST = 65504
+_loading = threading.Lock()
 
 
 class Weights(NamedTuple):
@@ -47,7 +49,9 @@ def load_weights(source: Source) -> Weights:
     """The prepared weights, which follow any change to the model's files."""
     files = [(path.resolve(), path.stat()) for path in (source.tokenizer, *source.weights)]
     stamps = [(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in files]
-    return _load(source, repr((_LAYOUT, source.config, stamps)))
+    # A worker's threads then share one copy.
+    with _loading:
+        return _load(source, repr((_LAYOUT, source.config, stamps)))
 
 
 @functools.lru_cache(maxsize=1)

@@ -55,9 +55,8 @@ class Predictor(NamedTuple):
     coasting_length: int
 
 
-def new_predictor(tuning: Tuning, size: int) -> Predictor:
-    """An untrained model, with tables to suit `size` bytes."""
-    scale = 1 << max(size, 256).bit_length()
+def new_predictor(tuning: Tuning, scale: int) -> Predictor:
+    """An untrained model, with tables for `scale` bytes, a power of 2."""
     first = history_cells(tuning)
     contexts, cells, sets = new_contexts(tuning.profiles, len(first) * len(tuning.profiles))
     return Predictor(

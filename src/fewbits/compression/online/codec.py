@@ -30,7 +30,7 @@ class Online(Mix):
     """`mix`, with the network's opinion in the cells of its first direct context."""
 
     name = "online"
-    blocks_in_flight = 2
+    block_memory = 1 << 29
     slice_size = 1 << 12
 
     def __init__(self, number: int, tuning: Tuning, design: Design) -> None:
@@ -38,9 +38,9 @@ class Online(Mix):
         super().__init__(number, tuning._replace(profiles=tuple(profiles)))
         self.design = design
 
-    def start(self, size: int) -> Stepper:
+    def start(self, scale: int) -> Stepper:
         factors = np.array([hash_factors(context) for context in self.design.contexts])
-        network, predictor = new_network(self.design, size), new_predictor(self.tuning, size)
+        network, predictor = new_network(self.design, scale), new_predictor(self.tuning, scale)
         return partial(_code_bytes, network, factors, predictor)
 
 

@@ -86,10 +86,10 @@ def _layer(inputs: int, outputs: int, scale: float, stream: int) -> Layer:
     return Layer(values, np.zeros(inputs + 1, np.uint32), weights, errors)
 
 
-def new_network(design: Design, size: int) -> Network:
-    """The network that encoder and decoder both start from, with embeddings for `size` bytes."""
+def new_network(design: Design, scale: int) -> Network:
+    """The network that encoder and decoder both start from, with embeddings for `scale` bytes."""
     first, second = design.widths
-    rows = min(2 << max(size, 256).bit_length(), design.most_rows)
+    rows = min(2 * scale, design.most_rows)
     return Network(
         embeddings=aligned_zeros(rows * first, np.float32),
         energies=np.zeros(rows, np.float32),
