@@ -4,6 +4,7 @@ from hypothesis import given
 
 import fewbits
 from fewbits import FewbitsWarning, sources
+from fewbits.sequences.markov import first_limit
 from naive.strategies import gappy
 
 
@@ -91,3 +92,13 @@ def test_cycles_have_memory_and_a_supported_machine(cycle):
 
 def test_a_change_for_good_supports_no_machine():
     assert "not stationary" in fewbits.analyze([0] * 500 + [1] * 500).machine.caveat
+
+
+def test_the_control_measures_each_shuffle_as_it_would_alone():
+    x = [[*sources.sticky(40, rng=0), None, 0, 1], [], list(sources.sticky(30, rng=1))]
+    control, random = fewbits.analyze(x, rng=3).control, np.random.default_rng(3)
+    limit = first_limit(fewbits.as_symbols(x)) - 2
+    for bits in control.shuffled_bits[:5]:
+        shuffle = fewbits.surrogate(x, rng=random)
+        alone = min(fewbits.markov_code(shuffle, order).bits for order in range(1, limit + 1))
+        assert bits == pytest.approx(alone)

@@ -43,6 +43,12 @@ def test_the_state_is_found_again_after_each_break():
     assert (len(machine.states), machine.caveat) == (5, None)
 
 
+def test_a_chain_over_many_labels_has_a_state_for_each():
+    machine = fewbits.epsilon_machine(sources.sticky(100_000, 0.5, 60, rng=0))
+    assert (len(machine.states), machine.caveat) == (60, None)
+    assert machine.excess_entropy == pytest.approx(math.log2(60) - machine.entropy_rate, abs=0.01)
+
+
 def test_a_label_that_appears_late_is_not_missed():
     x = np.append(sources.iid(150_000, rng=0), sources.iid(150_000, [0.49, 0.49, 0.02], rng=1))
     assert 2 in {each.symbol for each in fewbits.epsilon_machine(x).transitions}

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -29,10 +31,11 @@ FINITE = {
 ALL = FINITE | {"even": (sources.even, 2 / 3), "xor": (sources.random_random_xor, 2 / 3)}
 
 
-@pytest.mark.parametrize("n", [1000, 10_000])
-@pytest.mark.parametrize("name", FINITE)
+@pytest.mark.parametrize(
+    ("name", "n"), [*itertools.product(FINITE, [1000, 10_000]), ("even", 1000), ("xor", 3000)]
+)
 def test_the_interval_covers_the_truth(name, n):
-    source, truth = FINITE[name]
+    source, truth = ALL[name]
     intervals = np.array([fewbits.entropy_rate(source(n, rng=s)).interval for s in range(RUNS)])
     assert ((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])).mean() >= 0.9
     assert np.diff(intervals).mean() < 10 / np.sqrt(n)
@@ -48,6 +51,12 @@ def test_it_beats_every_plugin_and_lempel_ziv(n):
             errors.append(np.abs(np.array([fewbits.entropy_rate(x).value, *rivals]) - truth))
     ours, *others = np.log(np.maximum(errors, 0.001)).mean(axis=0)
     assert ours < min(others)
+
+
+def test_hidden_states_set_the_rate_where_they_code_shorter():
+    x = sources.random_random_xor(10_000, rng=0)
+    for rate in (fewbits.entropy_rate(x), fewbits.analyze(x).entropy_rate):
+        assert rate.value == pytest.approx(2 / 3, abs=0.002)
 
 
 @pytest.mark.parametrize(("n", "size"), [(100, 50), (300, 256), (2000, 1000)])

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 from fewbits.core.errors import warn
+from fewbits.core.randomness import generator
 from fewbits.core.result import Result, frozen
 from fewbits.core.text import counted
 from fewbits.core.types import Array, Progress, Rng
@@ -20,13 +21,12 @@ from fewbits.sequences.markov import MARGIN_BITS, OrderSelection, choose_order
 from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.proofs import Proof, prove
 from fewbits.sequences.rate import EntropyRate, rate_of
-from fewbits.sequences.reconstruction import MAX_LABELS, reconstruct
+from fewbits.sequences.reconstruction import seek_machine
 from fewbits.sequences.surrogates import null_values, shuffled
 from fewbits.sequences.trees import ContextTree, fit_tree, weigh, weigh_deep_enough
 from fewbits.sequences.two_part import two_part
 from fewbits.sequences.weighting import Weighting
 
-_MACHINE_SEARCH = 10**6
 _FEW_SYMBOLS = 30
 _STAGES = 5
 _SHUFFLES = 9
@@ -112,7 +112,7 @@ def analyze(
     `depth` limits the orders and trees that are tried; by default the search deepens until the
     winner is inside it. With `prove`, the best code of each kind is written and read back.
     """
-    data = as_symbols(x, alphabet=alphabet)
+    data, random = as_symbols(x, alphabet=alphabet), generator(rng)
     advance = progress or (lambda done, total: None)
     pooled = chosen = _models(data, depth, separate=False)
     uniform = pooled.orders.uniform_bits
@@ -126,20 +126,18 @@ def analyze(
         separate = _models(data, depth, separate=True)
         codes += separate.codes
         chosen = separate if separate.bits < min(pooled.bits, uniform) - MARGIN_BITS else pooled
-    control = shuffle_control(data, rng, executor)
+    control = shuffle_control(data, random, executor)
     suspect = len(data.lengths) > 1 and chosen.has_memory and not control.decisive
-    if suspect and _survives_shuffling(chosen.weighting, rng, executor):
+    if suspect and _survives_shuffling(chosen.weighting, random, executor):
         chosen = _models(data, 0, separate=True)
         codes += [code for code in chosen.codes if code.family == "kt" and separate.orders.order]
     if 0 < chosen.weighting.depth == max(chosen.orders.order, chosen.tree.depth):
         warn(f"the winner is at the depth limit, {chosen.weighting.depth}; memory may be longer")
     codes.sort(key=lambda code: code.bits)
     advance(2, _STAGES)
-    rate = rate_of(chosen.weighting)
+    machine = seek_machine(data, codes[0].bits) if chosen is pooled else None
     advance(3, _STAGES)
-    machine = None
-    if len(data.alphabet) <= MAX_LABELS and chosen is pooled:
-        machine = reconstruct(data, most_searched=_MACHINE_SEARCH, rival_bits=codes[0].bits)
+    rate = rate_of(chosen.weighting, lambda: machine)
     advance(4, _STAGES)
     return Analysis(
         _conclusion(data, chosen, pooled, codes[0], control),
@@ -203,8 +201,8 @@ def _survives_shuffling(weighting: Weighting, rng: Rng, executor: Executor | Non
     return bool(weighting.shortest_bits > null.mean() - 4 * null.std() - MARGIN_BITS)
 
 
-def _shortest(depth: int, separate: bool, data: Symbols) -> float:
-    return weigh(data, depth, separate=separate).shortest_bits
+def _shortest(depth: int, separate: bool, batch: list[Symbols]) -> list[float]:
+    return [weigh(data, depth, separate=separate).shortest_bits for data in batch]
 
 
 def _proofs(codes: list[Code], data: Symbols, progress: Progress | None) -> tuple[Proof, ...]:

@@ -1,22 +1,25 @@
 """How much shorter data code than their shuffles do."""
 
 import functools
+import itertools
 import zlib
-from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
+from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Compressor, Progress, Rng
 from fewbits.data.labels import number
 from fewbits.data.symbols import Symbols, as_symbols
-from fewbits.sequences.markov import bits_by_order, first_limit
-from fewbits.sequences.surrogates import Maker, keeping, null_values, p_value, shuffled
+from fewbits.sequences.counts import count_contexts, descend
+from fewbits.sequences.dirichlet import dirichlet, row_bits
+from fewbits.sequences.markov import first_limit
+from fewbits.sequences.surrogates import Maker, Measure, keeping, null_values, p_value, shuffled
 
 # The work budget of the control in `analyze`.
-CONTROL_SYMBOLS = 100_000
+_CONTROL_SYMBOLS = 100_000
 _CONTROL_WORK = 1_000_000
 _CONTROL_SHUFFLES = (39, 199)
 
@@ -53,7 +56,11 @@ def compression_gain(
     `order`, the shuffles keep the counts of that order, to ask if there is structure beyond it.
     """
     data = as_symbols(x)
-    measure = functools.partial(compressed_bits, compressor=compressor)
+    if not (compressor is None or callable(compressor)):
+        raise FewbitsError(
+            f"compressor must be a function such as bz2.compress, not {compressor!r}"
+        )
+    measure = functools.partial(_each_compressed, compressor)
     return _gain(measure, data, keeping(data, order), shuffles, rng, executor, progress)
 
 
@@ -67,19 +74,34 @@ def compressed_bits(data: Symbols, compressor: Compressor | None = None) -> floa
 
 def shuffle_control(data: Symbols, rng: Rng, executor: Executor | None) -> CompressionGain:
     """Test the shortest KT code with memory against shuffles, within the work budget."""
-    data = data.head(CONTROL_SYMBOLS)
+    data = data.head(_CONTROL_SYMBOLS)
     shuffles = int(np.clip(_CONTROL_WORK // len(data), *_CONTROL_SHUFFLES))
     measure = functools.partial(_shortest_markov_bits, limit=first_limit(data) - 2)
     return _gain(measure, data, shuffled, shuffles, rng, executor, None)
 
 
-def _shortest_markov_bits(data: Symbols, limit: int) -> float:
+def _each_compressed(compressor: Compressor | None, batch: list[Symbols]) -> list[float]:
+    return [compressed_bits(data, compressor) for data in batch]
+
+
+def _shortest_markov_bits(batch: list[Symbols], limit: int) -> list[float]:
     """Order 0 is left out, so that memory shows even if it cannot pay for its model."""
-    return min(bits_by_order(data, limit)[1:])
+    # End to end, with a model each, they take one pass of the engine.
+    first, codes = batch[0], np.concatenate([data.codes for data in batch])
+    bounds = np.arange(len(batch) + 1) * len(first)
+    runs = np.append(bounds[:-1, None] + first.runs[:-1], len(codes))
+    stacked = Symbols(codes, first.alphabet, bounds, runs, np.diff(bounds))
+    levels = descend(count_contexts(stacked, limit, separate=True)[0])
+    prior = dirichlet(len(first.alphabet))
+    by_order = [
+        np.add.reduceat(row_bits(level, prior), np.flatnonzero(level.shared < 0))
+        for level in itertools.islice(levels, limit)
+    ]
+    return np.min(by_order, axis=0).tolist()  # type: ignore[no-any-return]
 
 
 def _gain(
-    measure: Callable[[Symbols], float],
+    measure: Measure,
     data: Symbols,
     make: Maker,
     shuffles: int,
@@ -87,7 +109,7 @@ def _gain(
     executor: Executor | None,
     progress: Progress | None,
 ) -> CompressionGain:
-    bits = measure(data)
+    (bits,) = measure([data])
     null = null_values(measure, data, make, shuffles, rng, executor, progress)
     gain = 1 - bits / float(null.mean()) if null.any() else 0.0
     return CompressionGain(gain, p_value(bits, null), bits, null, len(data))

@@ -13,7 +13,8 @@ from fewbits.data.sources import unifilar
 from fewbits.sequences.futures import MAX_STATES, NO_EDGE
 
 _FORMAT, _VERSION = "fewbits-machine", 1
-_MOST_BELIEFS = 1000
+# Beliefs are merged down to this many, or for a large machine to this many numbers after a step.
+_MOST_BELIEFS, _MOST_NUMBERS = 1000, 2**18
 _MOST_STEPS = 2000
 
 
@@ -137,6 +138,7 @@ def _excess_entropy(stationary: Array, emissions: Array, moves: Array) -> float:
     """
     own_entropies, masses, total = _entropies(emissions), stationary[None], 0.0
     signature = np.random.default_rng(0).integers(1, 2**40, len(stationary))
+    most = min(_MOST_BELIEFS, _MOST_NUMBERS // emissions.size)
     for _ in range(_MOST_STEPS):
         # An observer who knows the state pays nothing more.
         masses = masses[np.count_nonzero(masses, axis=1) > 1]
@@ -148,7 +150,7 @@ def _excess_entropy(stationary: Array, emissions: Array, moves: Array) -> float:
             keys, group = np.unique(
                 (masses / weights * grain).round().astype(np.int64) @ signature, return_inverse=True
             )
-            if len(keys) <= _MOST_BELIEFS:
+            if len(keys) <= most:
                 break
         merged = np.zeros((len(keys), len(stationary)))
         np.add.at(merged, group, masses)

@@ -125,12 +125,6 @@ def select_order(
         limit = min(2 * limit, MAX_ORDER)
 
 
-def bits_by_order(data: Symbols, limit: int) -> list[float]:
-    """The KT code lengths from order 0 to `limit`."""
-    prior, (table, _) = dirichlet(len(data.alphabet)), count_contexts(data, limit)
-    return [float(row_bits(level, prior).sum()) for level in descend(table)][::-1]
-
-
 def choose_order(
     data: Symbols, bits: Sequence[float], heldout: Sequence[float] = (), alpha: float = KT
 ) -> OrderSelection:

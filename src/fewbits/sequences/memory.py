@@ -1,7 +1,8 @@
 """The contexts seen so far, as a decoder knows them: a trie that grows a symbol at a time.
 
 A context seen once is only a pointer to where it was seen, and unfolds on its second visit. A
-node's children and counts each hang in a binary trie over the symbol's bits, so any alphabet works.
+node's children and its counts each hang in a binary trie over the symbol's bits, lowest first,
+which goes only as deep as it takes to tell the symbols apart. So any alphabet works.
 """
 
 from collections.abc import Callable
@@ -9,24 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.core.errors import FewbitsError
 from fewbits.core.jit import step
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array, Progress, int64
 
-# A node's fields. Row 0 of the nodes and of the branches stays zero, and stands for "none".
-FIRST, _KNOWN, VISITS, TALLY, _CHILDREN = range(5)
-# A branch holds two links, then two counts.
-COUNT = 2
+# A node's fields. `_CHILD` is the root of its children's trie, where each has two `_SIBLINGS`.
+# Row 0 of the nodes and of the branches stays zero, and stands for "none".
+FIRST, _KNOWN, VISITS, TALLY, _DIGIT, _CHILD, _SIBLINGS = range(7)
+# A branch of a tally holds two links, then the count under each. Where just one symbol was seen,
+# the link is that symbol's complement, which is negative.
+_COUNT = 2
 _NODES, _BRANCHES, _ROOT = range(3)
 
 _WORK_A_SLICE = 1 << 20
+_MOST_ROWS = 2**31
 
 
 class Memory(NamedTuple):
     """`path` lists the current context's nodes from the root. `values` is for the model's use."""
 
     depth: int
-    digit_bits: int
     nodes: Array
     values: Array
     branches: Array
@@ -42,22 +46,19 @@ def run_in_slices(
     progress: Progress | None = None,
 ) -> None:
     """Call `work(memory, start, stop)` along `length` symbols, with room made for each slice."""
-    digit_bits = size.bit_length()
-    nodes, branches = np.zeros((1, 5), np.int32), np.zeros((1, 4), np.int32)
-    path = np.zeros(depth + 1, np.int64)
-    memory = Memory(depth, digit_bits, nodes, np.zeros(1), branches, np.array([1, 1, 0]), path)
+    nodes, branches = np.zeros((1, _SIBLINGS + 2), np.int32), np.zeros((1, _COUNT + 2), np.int32)
+    path = np.zeros(depth + 1, np.uint64)
+    memory = Memory(depth, nodes, np.zeros(1), branches, np.array([1, 1, 0]), path)
     # A symbol unfolds at most each node of its path, and then adds itself.
-    most_nodes = 2 * (depth + 1)
-    stride = max(_WORK_A_SLICE // (most_nodes * digit_bits), 1)
+    most_nodes, most_branches = 2 * (depth + 1), size.bit_length() * (depth + 1)
+    stride = max(_WORK_A_SLICE // (most_nodes + most_branches), 1)
     for start in range(0, length, stride):
         stop = min(start + stride, length)
-        new_nodes = (stop - start) * most_nodes
+        new_nodes, new_branches = (stop - start) * most_nodes, (stop - start) * most_branches
         memory = memory._replace(
             nodes=_with_room(memory.nodes, memory.used[_NODES], new_nodes),
             values=_with_room(memory.values, memory.used[_NODES], new_nodes),
-            branches=_with_room(
-                memory.branches, memory.used[_BRANCHES], 2 * digit_bits * new_nodes
-            ),
+            branches=_with_room(memory.branches, memory.used[_BRANCHES], new_branches),
         )
         work(memory, start, stop)
         checkpoint()
@@ -68,9 +69,9 @@ def run_in_slices(
 def _with_room(array: Array, used: int, more: int) -> Array:
     if used + more <= len(array):
         return array
-    if used + more >= 2**31:
-        raise MemoryError
-    grown = np.zeros((min(2 * used + more, 2**31), *array.shape[1:]), array.dtype)
+    if used + more >= _MOST_ROWS:
+        raise FewbitsError(f"the tree has over {_MOST_ROWS:,} contexts; lower the depth")
+    grown = np.zeros((min(2 * used + more, _MOST_ROWS), *array.shape[1:]), array.dtype)
     grown[:used] = array[:used]
     return grown
 
@@ -82,13 +83,12 @@ def forget(memory: Memory) -> None:
 
 
 @step
-def find(memory: Memory, codes: Array, position: int, known: int, tally_from: int) -> int:
+def find(memory: Memory, codes: Array, position: int, known: int) -> int:
     """Fill the path for `position`, which has `known` symbols of context, and return its length.
 
     The path ends at the full depth, at the start marker, or at a node that was never visited.
-    Nodes above the depth `tally_from` keep no counts, unless they end the path.
     """
-    nodes, node, depth = memory.nodes, memory.used[_ROOT], 0
+    nodes, node, depth = memory.nodes, np.uint64(memory.used[_ROOT]), 0
     while True:
         memory.path[depth] = node
         if nodes[node, VISITS] == 0:
@@ -97,15 +97,11 @@ def find(memory: Memory, codes: Array, position: int, known: int, tally_from: in
         last = depth == memory.depth or depth > known
         if nodes[node, VISITS] == 1:
             first, first_known = nodes[node, FIRST], nodes[node, _KNOWN]
-            if last or depth >= tally_from:
-                tally(memory, node, int64(codes[first]))
+            nodes[node, TALLY] = ~int64(codes[first])
             if not last:
                 child = _child(memory, node, _digit(codes, first, first_known, depth))
-                nodes[child, FIRST], nodes[child, _KNOWN], nodes[child, VISITS] = (
-                    first,
-                    first_known,
-                    1,
-                )
+                nodes[child, FIRST], nodes[child, _KNOWN] = first, first_known
+                nodes[child, VISITS] = 1
         if last:
             return depth + 1
         node = _child(memory, node, _digit(codes, position, known, depth))
@@ -113,36 +109,62 @@ def find(memory: Memory, codes: Array, position: int, known: int, tally_from: in
 
 
 @step
-def tally(memory: Memory, node: int, symbol: int) -> None:
-    """Count `symbol` at a node."""
-    branch = _link(memory, memory.nodes, node, TALLY, _BRANCHES)
-    for place in range(memory.digit_bits - 1, -1, -1):
-        bit = (symbol >> place) & 1
-        memory.branches[branch, COUNT + bit] += 1
-        if place:
-            branch = _link(memory, memory.branches, branch, bit, _BRANCHES)
+def tally(memory: Memory, node: np.uint64, symbol: int) -> None:
+    """Count `symbol` at a node that has been visited."""
+    branches, link, count = memory.branches, memory.nodes[node, TALLY], memory.nodes[node, VISITS]
+    if link == ~symbol:
+        return
+    if link < 0:
+        link = memory.nodes[node, TALLY] = _unfold(memory, link, count, int64(0))
+    place = 0
+    while True:
+        branch, bit = np.uint64(link), np.uint64((symbol >> place) & 1)
+        link, count = branches[branch, bit], branches[branch, np.uint64(_COUNT) + bit]
+        branches[branch, np.uint64(_COUNT) + bit], place = count + 1, place + 1
+        if count == 0 or link == ~symbol:
+            branches[branch, bit] = ~symbol
+            return
+        if link < 0:
+            link = branches[branch, bit] = _unfold(memory, link, count, place)
+
+
+@step
+def follow(memory: Memory, link: int, count: int, place: int, bit: int) -> tuple[int, int]:
+    """The link and the count of those of a tally's `count` symbols that have `bit` at `place`."""
+    if link >= 0:
+        branch, side = np.uint64(link), np.uint64(bit)
+        return (
+            int64(memory.branches[branch, side]),
+            int64(memory.branches[branch, np.uint64(_COUNT) + side]),
+        )
+    return (link, count) if (~link >> place) & 1 == bit else (0, 0)
+
+
+@step
+def _unfold(memory: Memory, lone: int, count: int, place: int) -> int:
+    """A branch for a lone symbol that another is about to join."""
+    branch, bit = _take(memory, _BRANCHES), (~lone >> place) & 1
+    memory.branches[branch, bit], memory.branches[branch, _COUNT + bit] = lone, count
+    return branch
 
 
 @step
 def _digit(codes: Array, position: int, known: int, back: int) -> int:
-    return int(int64(codes[position - 1 - back]) + 1) if back < known else 0
+    return int(int64(codes[np.uint64(position - 1 - back)]) + 1) if back < known else 0
 
 
 @step
-def _child(memory: Memory, node: int, digit: int) -> int:
-    link = _link(memory, memory.nodes, node, _CHILDREN, _BRANCHES)
-    for place in range(memory.digit_bits - 1, -1, -1):
-        pool = _BRANCHES if place else _NODES
-        link = _link(memory, memory.branches, link, (digit >> place) & 1, pool)
-    return link
-
-
-@step
-def _link(memory: Memory, array: Array, row: int, field: int, pool: int) -> int:
-    """Follow a link, making its target if there is none."""
-    if array[row, field] == 0:
-        array[row, field] = _take(memory, pool)
-    return int64(array[row, field])
+def _child(memory: Memory, parent: np.uint64, digit: int) -> np.uint64:
+    """Find or make the child that `digit` leads to."""
+    nodes, holder, field, bits = memory.nodes, parent, np.uint64(_CHILD), digit
+    while nodes[holder, field]:
+        holder = np.uint64(nodes[holder, field])
+        if nodes[holder, _DIGIT] == digit:
+            return holder
+        field, bits = np.uint64(_SIBLINGS + (bits & 1)), bits >> 1
+    child = np.uint64(_take(memory, _NODES))
+    nodes[holder, field], nodes[child, _DIGIT] = child, digit
+    return child
 
 
 @step

@@ -11,11 +11,11 @@ from fewbits.core.units import LN2
 from fewbits.data.symbols import Symbols
 from fewbits.sequences.dirichlet import KT
 from fewbits.sequences.memory import (
-    COUNT,
     TALLY,
     VISITS,
     Memory,
     find,
+    follow,
     forget,
     run_in_slices,
     tally,
@@ -84,25 +84,24 @@ def _code(
     """A node's value is the log-odds that it is a leaf, less the prior's."""
     nodes, path = memory.nodes, memory.path
     leaf_chance, weights = np.empty(len(path)), np.empty(len(path))
-    branches, counts = np.empty(len(path), np.int64), np.empty(len(path), np.int64)
-    tally_from = 0 if prior_odds > -math.inf else len(path)
+    links, counts = np.empty(len(path), np.int64), np.empty(len(path), np.int64)
     run = 0
     for position in range(start, stop):
         run += position == runs[run + 1]
         if position == runs[run] and fresh[run]:
             forget(memory)
-        last = find(memory, codes, position, position - runs[run], tally_from) - 1
-        top, reach = min(tally_from, last), 1.0
+        last = find(memory, codes, position, position - runs[run]) - 1
+        top, reach = 0 if prior_odds > -math.inf else last, 1.0
         for depth in range(top, last + 1):
             node = path[depth]
             odds_against = 0.0 if depth == last else math.exp(-prior_odds - memory.values[node])
             leaf_chance[depth] = 1 / (1 + odds_against)
             weights[depth] = reach * leaf_chance[depth] / (nodes[node, VISITS] + size * alpha)
             reach *= 1 - leaf_chance[depth]
-            branches[depth] = nodes[node, TALLY]
-        symbol = int64(codes[position])
+            links[depth], counts[depth] = nodes[node, TALLY], nodes[node, VISITS]
+        levels, symbol = slice(top, last + 1), int64(codes[position])
         symbol = _code_bits(
-            coder, memory, symbol, size, alpha, top, last, weights, branches, counts
+            coder, memory, symbol, size, alpha, weights[levels], links[levels], counts[levels]
         )
         codes[position] = symbol
         mixed = 1.0
@@ -126,29 +125,23 @@ def _code_bits(
     symbol: int,
     size: int,
     alpha: float,
-    top: int,
-    last: int,
     weights: Array,
-    branches: Array,
+    links: Array,
     counts: Array,
 ) -> int:
-    """Code a symbol bit by bit under the path's mixture, and leave its count at each node."""
-    low = 0
-    for place in range(memory.digit_bits - 1, -1, -1):
-        half = 1 << place
-        zeros, ones = min(half, size - low), min(half, size - low - half)
-        bit = 0
-        if ones > 0:
-            weight_of_zero = weight_of_one = 0.0
-            for depth in range(top, last + 1):
-                branch = branches[depth]
-                weight_of_zero += weights[depth] * (memory.branches[branch, COUNT] + alpha * zeros)
-                weight_of_one += weights[depth] * (
-                    memory.branches[branch, COUNT + 1] + alpha * ones
-                )
-            bit = code_choice(coder, (symbol >> place) & 1, weight_of_zero, weight_of_one)
-        low += bit * half
-        for depth in range(top, last + 1):
-            counts[depth] = memory.branches[branches[depth], COUNT + bit]
-            branches[depth] = memory.branches[branches[depth], bit]
+    """Code a symbol under a mixture of tallies, lowest bit first, and narrow them down to it."""
+    low, place = 0, 0
+    # The candidates are the symbols that end in the bits of `low`.
+    while low + (1 << place) < size:
+        candidates = ((size - 1 - low) >> place) + 1
+        unseen_of_zero, unseen_of_one = alpha * ((candidates + 1) >> 1), alpha * (candidates >> 1)
+        weight_of_zero = weight_of_one = 0.0
+        for level in range(len(weights)):
+            _, ones = follow(memory, links[level], counts[level], place, int64(1))
+            weight_of_zero += weights[level] * (counts[level] - ones + unseen_of_zero)
+            weight_of_one += weights[level] * (ones + unseen_of_one)
+        bit = code_choice(coder, (symbol >> place) & 1, weight_of_zero, weight_of_one)
+        for level in range(len(weights)):
+            links[level], counts[level] = follow(memory, links[level], counts[level], place, bit)
+        low, place = low + (bit << place), place + 1
     return low

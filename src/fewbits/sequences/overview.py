@@ -10,6 +10,7 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress
 from fewbits.data.symbols import Symbols
 from fewbits.sequences.analysis import Analysis, analyze
+from fewbits.sequences.reconstruction import supported
 
 
 class Summary(NamedTuple):
@@ -55,8 +56,7 @@ def summaries(
 def _summary(options: dict[str, Any], named: tuple[str, Symbols]) -> Summary:
     name, data = named
     found = analyze(data, **options)
-    best, machine = found.codes[0], found.machine
-    machine = machine if machine and not machine.caveat else None
+    best, machine = found.codes[0], supported(found.machine)
     return Summary(
         name,
         data.reading,

@@ -22,7 +22,7 @@ from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.gain import compression_gain
 from fewbits.sequences.markov import holdout_code
 from fewbits.sequences.rate import entropy_rate
-from fewbits.sequences.reconstruction import supported_machine
+from fewbits.sequences.reconstruction import seek_machine, supported
 from fewbits.sequences.two_part import two_part_code
 from fewbits.sequences.windows import block_counts
 
@@ -126,7 +126,7 @@ def complexities_of(
     data: Symbols, names: Iterable[str], order: int = 1, split: float = 0.5
 ) -> list[float]:
     """The named `COMPLEXITIES`."""
-    machine = functools.cache(lambda: supported_machine(data))
+    machine = functools.cache(lambda: supported(seek_machine(data)))
     measures: dict[str, Callable[[], float]] = {
         "statistical": lambda: getattr(machine(), "statistical_complexity", math.nan),
         "excess": lambda: getattr(machine(), "excess_entropy", math.nan),

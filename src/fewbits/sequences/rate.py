@@ -1,7 +1,7 @@
 """The entropy rate, from the posterior over context trees."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array
 from fewbits.core.units import LN2, Unit, from_bits
 from fewbits.data.symbols import as_symbols
-from fewbits.sequences.counts import Counts, descend, gather
-from fewbits.sequences.dirichlet import row_totals
+from fewbits.sequences.counts import descend, gather
+from fewbits.sequences.machines import EpsilonMachine
 from fewbits.sequences.markov import MARGIN_BITS
 from fewbits.sequences.mixture_coding import tree_surprise
+from fewbits.sequences.reconstruction import seek_machine, supported
 from fewbits.sequences.trees import weigh_deep_enough
 from fewbits.sequences.weighting import Weighting
 
@@ -23,6 +24,7 @@ _BATCHES = 20
 _BATCH_SYMBOLS = 50_000
 # An order is well sampled if its cells average this many counts.
 _WELL_SAMPLED = 10
+_DEEP = 2
 
 _DIGAMMAS = np.cumsum([0.0, -np.euler_gamma, *(1 / np.arange(1, 63))])
 
@@ -41,19 +43,21 @@ def entropy_rate(
 ) -> EntropyRate:
     """Estimate the entropy rate of a stationary source, with nothing to tune.
 
-    It averages the leaves' bias-corrected entropies over the posterior on context trees. Memory too
-    faint or too long for the data to show makes any such estimate run high.
+    It averages the leaves' bias-corrected entropies over the posterior on context trees, or
+    takes those of the causal states if they code shorter. Memory too faint or too long for the data
+    to show makes any such estimate run high.
     """
-    rate = rate_of(weigh_deep_enough(as_symbols(x, alphabet=alphabet)))
+    data = as_symbols(x, alphabet=alphabet)
+    rate = rate_of(weigh_deep_enough(data), lambda: seek_machine(data))
     low, high = (from_bits(bound, unit) for bound in rate.interval)
     return EntropyRate(from_bits(rate.value, unit), (low, high), unit)
 
 
-def rate_of(weighting: Weighting) -> EntropyRate:
-    """The entropy rate under a posterior, in bits."""
+def rate_of(weighting: Weighting, seek: Callable[[], EpsilonMachine | None]) -> EntropyRate:
+    """The entropy rate under a posterior, in bits. `seek` gives the data's machine, if needed."""
     data = weighting.contexts.data
     overall = gather(weighting.table, np.array([0]), np.array([len(weighting.table.shared)]))
-    memoryless, _, rare = _by_row(overall, 0.0)[:, 0]
+    memoryless, _, rare = _by_row(overall.rows, overall.counts)[:, 0]
     lone_bits = memoryless / len(data)
     (bits, parameters, singles), depth = _posterior_sums(weighting, lone_bits)
     # Sampling error, from batches of the code's own bits, so that it respects their correlation.
@@ -69,8 +73,16 @@ def rate_of(weighting: Weighting) -> EntropyRate:
     low = bits - reach(parameters)
     for level in descend(weighting.table):
         if len(level.counts) * _WELL_SAMPLED <= len(data):
-            order_bits, order_parameters, _ = _by_row(level, 0.0).sum(axis=1)
+            order_bits, order_parameters, _ = _by_row(level.rows, level.counts).sum(axis=1)
             low = min(low, order_bits - reach(order_parameters))
+    # A deep tree may only approximate a few hidden states, which no finite order describes.
+    if depth >= _DEEP and (machine := supported(seek())):
+        counts = machine._counts
+        rows = np.append(0, np.count_nonzero(counts, axis=1).cumsum())
+        by_states = _by_row(rows, counts[counts > 0]).sum(axis=1) * len(data) / counts.sum()
+        if machine.bits < weighting.bits:
+            bits, parameters, singles = by_states
+        low = min(low, by_states[0] - reach(by_states[1]))
     # Symbols seen once in a context stand for others not seen there at all.
     low, high = low - singles / 2, bits + reach(parameters) + singles
     # Likewise the source may have labels that the data lack.
@@ -91,29 +103,30 @@ def _posterior_sums(weighting: Weighting, lone_bits: float) -> tuple[Array, int]
         # A node of one deep context has the same counts as its child.
         opened = (onward > _NEGLIGIBLE) & (nodes.stops - nodes.starts > 1)
         unpadded = weighting.contexts.known[nodes.starts] >= nodes.depth
-        sums += _by_row(weighting.counts(nodes), lone_bits * unpadded) @ (reach - onward * opened)
+        table = weighting.counts(nodes)
+        sums += _by_row(table.rows, table.counts, lone_bits * unpadded) @ (reach - onward * opened)
         depth = nodes.depth if reach.max() > 0.05 else depth
         nodes, parents = weighting.children(nodes, opened)
         reach = onward[parents]
     return sums, depth
 
 
-def _by_row(table: Counts, lone_bits: Array | float) -> Array:
+def _by_row(rows: Array, counts: Array, lone_bits: Array | float = 0.0) -> Array:
     """Each row's total entropy in bits, its free parameters, and its cells with one count.
 
     Digamma in place of the logarithm removes most of the plug-in's bias (Zhang 2012), and still
     gives 0 for a row of one symbol. Cells of one and two counts estimate what unseen symbols add
     (after Chao, Wang and Jost 2013). A row of one count tells nothing, and takes `lone_bits`.
     """
-    totals, starts = row_totals(table, table.counts), table.rows[:-1]
-    nats = totals * _digamma(totals) - np.add.reduceat(
-        table.counts * _digamma(table.counts), starts
+    totals, singles, doubles = (
+        np.add.reduceat(cells, rows[:-1], dtype=np.int64)
+        for cells in (counts, counts == 1, counts == 2)
     )
-    singles, doubles = (row_totals(table, table.counts == count) for count in (1, 2))
+    nats = totals * _digamma(totals) - np.add.reduceat(counts * _digamma(counts), rows[:-1])
     odds = np.where(doubles, singles / np.maximum(2 * doubles, 1), np.maximum(singles - 1, 0) / 2)
     # The mean of the two usual bounds on eˣ·E₁(x), at x = 1 / odds.
     nats += singles * (np.log1p(2 * odds) / 4 + np.log1p(odds) / 2)
-    return np.array([np.where(totals > 1, nats / LN2, lone_bits), np.diff(table.rows) - 1, singles])
+    return np.array([np.where(totals > 1, nats / LN2, lone_bits), np.diff(rows) - 1, singles])
 
 
 def _digamma(counts: Array) -> Array:

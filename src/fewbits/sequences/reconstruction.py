@@ -21,6 +21,7 @@ from fewbits.sequences.machines import EpsilonMachine, build_machine
 MAX_LABELS = 64
 
 _FIRST_SAMPLE = 100_000
+_BUDGET = 10**6
 _HISTORY_BITS = 8
 _LONGEST_WORD = 62
 _MOST_CHAIN_STATES = 20
@@ -53,19 +54,25 @@ def epsilon_machine(
     if len(data.alphabet) > MAX_LABELS:
         raise FewbitsError(f"a machine takes up to {MAX_LABELS} labels, not {len(data.alphabet):,}")
     limit = _LONGEST_WORD if max_history is None else whole_number("max_history", max_history, 1)
-    machine = reconstruct(data, max_history=limit)
+    machine = _reconstruct(data, max_history=limit)
     if machine.caveat:
         warn(f"the data do not support a machine: {machine.caveat}")
     return machine
 
 
-def supported_machine(data: Symbols) -> EpsilonMachine | None:
-    """The machine, if the data support one."""
-    machine = reconstruct(data) if len(data.alphabet) <= MAX_LABELS else None
+def seek_machine(data: Symbols, rival_bits: float = math.inf) -> EpsilonMachine | None:
+    """The machine within a work budget, supported or not, or None if there are too many labels."""
+    if len(data.alphabet) > MAX_LABELS:
+        return None
+    return _reconstruct(data, most_searched=_BUDGET, rival_bits=rival_bits)
+
+
+def supported(machine: EpsilonMachine | None) -> EpsilonMachine | None:
+    """The machine, if the data support it."""
     return machine if machine and not machine.caveat else None
 
 
-def reconstruct(
+def _reconstruct(
     data: Symbols,
     *,
     max_history: int = _LONGEST_WORD,
@@ -127,29 +134,39 @@ def _mergers(fit: _Fit) -> Iterator[Array]:
 
 def _chains(size: int) -> list[Array]:
     """Markov chains of orders 1 and 2, which win when states are too alike to be grown apart."""
-    states = [size**order for order in (1, 2) if size**order <= _MOST_CHAIN_STATES]
+    states = [size, size**2] if size**2 <= _MOST_CHAIN_STATES else [size]
     return [np.arange(count * size).reshape(count, size) % count for count in states]
 
 
 def _closed_parts(successors: Array) -> list[Array]:
     """Each set of states that reach one another and no others, as a machine in a standard order."""
-    table = successors.tolist()
+    targets = [dict.fromkeys(each for each in row if each >= 0) for row in successors.tolist()]
 
     def reached(start: int) -> list[int]:
-        order = [start]
+        order, seen = [start], {start}
         for state in order:
-            order += [
-                each for each in dict.fromkeys(table[state]) if each >= 0 and each not in order
-            ]
+            if len(order) == len(targets):
+                break
+            order += [each for each in targets[state] if each not in seen]
+            seen.update(targets[state])
         return order
 
-    def renumbered(order: list[int]) -> list[list[int]]:
-        place = {NO_EDGE: NO_EDGE} | {state: index for index, state in enumerate(order)}
-        return [[place[each] for each in table[state]] for state in order]
+    def renumbered(order: list[int]) -> Array:
+        # The extra last place serves `NO_EDGE`.
+        places = np.full(len(targets) + 1, NO_EDGE)
+        places[order] = range(len(order))
+        return np.asarray(places[successors[order]])
 
-    orders = [reached(state) for state in range(len(table))]
-    closed = {frozenset(o) for o in orders if all(len(orders[each]) == len(o) for each in o)}
-    return [np.array(min(renumbered(orders[s]) for s in part)) for part in sorted(closed, key=min)]
+    orders = [reached(state) for state in range(len(targets))]
+    sizes = [len(order) for order in orders]
+    closed = {min(o): o for o in orders if min(map(sizes.__getitem__, o)) == len(o)}
+    return [
+        min(
+            (renumbered(orders[state]) for state in part),
+            key=lambda t: (t + 1).astype(np.uint8).tobytes(),
+        )
+        for _, part in sorted(closed.items())
+    ]
 
 
 def _fit(data: Symbols, successors: Array) -> _Fit:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -11,16 +11,19 @@ import numpy as np
 from fewbits.core.errors import whole_number
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import ordered_map
+from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.data.labels import number
 from fewbits.data.symbols import Symbols, as_symbols
 from fewbits.sequences.counts import check_order, context_ids
 
 Maker = Callable[[Symbols, np.random.Generator], Array]
+# A figure for each of a batch, so that short surrogates can be measured together.
+Measure = Callable[[list[Symbols]], Sequence[float]]
 
 MAX_SURROGATES = 10**6
 
-_SYMBOLS_A_TASK = 200_000
+_SYMBOLS_A_TASK, _MOST_A_TASK = 200_000, 2000
 
 
 def surrogate(x: Any, order: int = 0, *, rng: Rng = None) -> Symbols:
@@ -29,7 +32,7 @@ def surrogate(x: Any, order: int = 0, *, rng: Rng = None) -> Symbols:
     Order 0 is a shuffle. Higher orders also keep the first `order` symbols after each break.
     """
     data = as_symbols(x)
-    codes, seen, _ = number(keeping(data, order)(data, np.random.default_rng(rng)))
+    codes, seen, _ = number(keeping(data, order)(data, generator(rng)))
     alphabet = tuple(data.alphabet[code] for code in seen)  # type: ignore[call-overload]
     return as_symbols(
         dataclasses.replace(data, codes=codes, alphabet=alphabet), alphabet=data.alphabet
@@ -59,6 +62,8 @@ def shuffled(data: Symbols, random: np.random.Generator) -> Array:
 
 def rotated(data: Symbols, random: np.random.Generator) -> Array:
     """The codes of each sequence, rotated by a random amount."""
+    if len(data.lengths) == 1:
+        return np.roll(data.codes, -random.integers(len(data)))
     sizes = np.diff(data.bounds)
     shifts = np.repeat(random.integers(np.maximum(sizes, 1)), sizes)
     starts, sizes = np.repeat(data.bounds[:-1], sizes), np.repeat(sizes, sizes)
@@ -67,7 +72,7 @@ def rotated(data: Symbols, random: np.random.Generator) -> Array:
 
 
 def null_values(
-    measure: Callable[[Symbols], float],
+    measure: Measure,
     data: Symbols,
     make: Maker,
     count: int,
@@ -77,9 +82,9 @@ def null_values(
 ) -> Array:
     """`measure` on `count` surrogates. Their codes keep the data's numbering."""
     count = whole_number("the number of surrogates", count, 1, MAX_SURROGATES)
-    batch = max(_SYMBOLS_A_TASK // len(data), 1)
+    batch = min(max(_SYMBOLS_A_TASK // len(data), 1), _MOST_A_TASK)
     sizes = [min(batch, count - start) for start in range(0, count, batch)]
-    random = np.random.default_rng(rng)
+    random = generator(rng)
     others = map(np.random.default_rng, random.integers(2**63, size=len(sizes) - 1))
     tasks = list(zip(sizes, [random, *others], strict=True))
     work = functools.partial(_measure_batch, measure, data, make)
@@ -92,13 +97,13 @@ def p_value(observed: float, null: Array) -> float:
 
 
 def _measure_batch(
-    measure: Callable[[Symbols], float],
+    measure: Measure,
     data: Symbols,
     make: Maker,
     task: tuple[int, np.random.Generator],
-) -> list[float]:
+) -> Sequence[float]:
     size, random = task
-    return [measure(dataclasses.replace(data, codes=make(data, random))) for _ in range(size)]
+    return measure([dataclasses.replace(data, codes=make(data, random)) for _ in range(size)])
 
 
 def _rerouted(contexts: Array, order: int, data: Symbols, random: np.random.Generator) -> Array:

@@ -74,12 +74,16 @@ def transfer_test(
     A rotation keeps the source's own memory, which a shuffle would destroy.
     """
     source = as_symbols(source)
-    measure = functools.partial(
-        transfer_entropy, target=as_symbols(target), history=history, lag=lag, unit=unit
-    )
-    value = measure(source)
+    measure = functools.partial(_from_each, as_symbols(target), history, lag, unit)
+    (value,) = measure([source])
     null = null_values(measure, source, rotated, surrogates, rng, executor, progress)
     return TransferTest(value, value - float(null.mean()), p_value(-value, -null), null, unit)
+
+
+def _from_each(
+    target: Symbols, history: int, lag: int, unit: Unit, sources: list[Symbols]
+) -> list[float]:
+    return [transfer_entropy(each, target, history=history, lag=lag, unit=unit) for each in sources]
 
 
 @kernel

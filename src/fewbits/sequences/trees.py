@@ -8,10 +8,11 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, warn, whole_number
 from fewbits.core.jit import kernel
+from fewbits.core.randomness import generator
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Rng
 from fewbits.data.labels import flat, is_gap
-from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.data.symbols import MAX_SYMBOLS, Symbols, as_symbols
 from fewbits.sequences.best_trees import Path, ranked_trees
 from fewbits.sequences.counts import MAX_ORDER, check_order, count_contexts, descend, heads
 from fewbits.sequences.dirichlet import KT
@@ -98,7 +99,7 @@ class ContextTree(Result):
 
     def sample(self, length: int, *, rng: Rng = None) -> list[Hashable]:
         """A new sequence from the most probable tree, with each leaf's KT probabilities."""
-        draws = np.random.default_rng(rng).random(whole_number("length", length))
+        draws = generator(rng).random(whole_number("length", length, 0, MAX_SYMBOLS))
         codes = _sample(_flattened(self._whole), len(self.data.alphabet), draws)
         return [self.data.alphabet[code] for code in codes.tolist()]
 
@@ -111,6 +112,8 @@ class ContextTree(Result):
             return self.data.codes[self.data.runs[-2] :][::-1][: self.depth].tolist()  # type: ignore[no-any-return]
         index, recent = {label: code for code, label in enumerate(self.data.alphabet)}, []
         for label in flat(history)[::-1][: self.depth]:
+            if not isinstance(label, Hashable):
+                raise FewbitsError("a history is one sequence of labels, not a list of sequences")
             if is_gap(label):
                 break
             if label not in index:

@@ -127,7 +127,7 @@ def _code_data(
     run = 0
     for position in range(start, stop):
         run += position == runs[run + 1]
-        length = find(memory, codes, position, position - runs[run], len(memory.path))
+        length = find(memory, codes, position, position - runs[run])
         node = memory.path[length - 1]
         if memory.nodes[node, VISITS]:
             row_at[position] = row_at[memory.nodes[node, FIRST]]
