@@ -38,7 +38,9 @@ def names_a_file(value: object) -> bool:
         return isinstance(value, os.PathLike)
     if len(value) > _LONGEST_NAME or not _FILE_NAME.fullmatch(value):
         return False
-    return suffix_of(value) in _DATA_SUFFIXES or os.path.isfile(value)  # noqa: PTH113
+    # A sentence or a web address may end in a file's name.
+    named = suffix_of(value) in _DATA_SUFFIXES and " " not in value and "://" not in value
+    return named or os.path.isfile(value)  # noqa: PTH113
 
 
 def suffix_of(path: PathLike) -> str:

@@ -25,6 +25,8 @@ def as_column(values: Any) -> Column:
     if numbered := number_strings(values):
         return label_column(numbered)
     cells, categorical = flat(values), is_categorical(values)
+    if isinstance(cells, list) and set(map(type, cells)) == {float}:
+        cells = np.array(cells)
     if isinstance(cells, np.ndarray):
         if cells.ndim != 1:
             raise FewbitsError(f"a column has one dimension, not shape {cells.shape}")

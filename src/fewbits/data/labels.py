@@ -46,6 +46,15 @@ def is_gap(label: Any) -> bool:
         return True
 
 
+def untensored(values: Any) -> Any:
+    """A PyTorch tensor as an array, wherever it lies and whatever it tracks. All else as it is."""
+    if not hasattr(values, "detach"):
+        return values
+    # NumPy lacks the narrowest floats.
+    narrow = values.is_floating_point() and values.element_size() < 4
+    return (values.float() if narrow else values).numpy(force=True)
+
+
 def flat(values: Any) -> Array | list[Any] | str:
     """A sequence of any kind as an array, a list or a string."""
     if isinstance(values, np.ma.MaskedArray):
@@ -57,7 +66,7 @@ def flat(values: Any) -> Array | list[Any] | str:
         return values
     if isinstance(values, bytes | bytearray | memoryview):
         return np.frombuffer(values, np.uint8)
-    if hasattr(values, "__array__"):
+    if hasattr(values := untensored(values), "__array__"):
         if len(getattr(values, "columns", ())) > 1:
             raise FewbitsError("pass one column of the table, or .to_numpy() for a sequence a row")
         # Arrow's conversion would fill the gaps of a categorical with a label.

@@ -47,10 +47,11 @@ class Column:
         """The same column with each distinct value as a label."""
         if not self.ordered:
             return self
-        present = ~self.missing
-        distinct, inverse = np.unique(self.values[present], return_inverse=True)
-        codes = np.full(len(self), -1, np.int32)
-        codes[present] = inverse
+        from fewbits.data.labels import number
+
+        numbered = number(self.values)
+        distinct, ranks = np.unique(np.array(numbered.labels, float), return_inverse=True)
+        codes = np.append(ranks, -1).astype(np.int32)[numbered.with_gaps()]
         if self.kind == "date":
             moments = np.round(distinct * 1e6).astype("datetime64[us]")
             levels = np.datetime_as_string(moments, unit="auto").tolist()
