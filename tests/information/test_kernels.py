@@ -48,6 +48,20 @@ def test_atoms_are_counted(convert):
     assert found.nats == pytest.approx(naive.counted(x, x + noise), abs=1e-12)
 
 
+@pytest.mark.parametrize("kinds", ["nn", "ln", "nl", "nnn", "lnl", "lln"])
+@pytest.mark.parametrize("k", [1, 6])
+def test_one_row_can_stand_for_its_equals(kinds, k, monkeypatch):
+    counts = np.random.default_rng(k).poisson(0.3, (4, 20_000))
+    convert = {"n": ranked, "l": labelled}
+    sides = [convert[kind](counts[i] + counts[3] // 2) for i, kind in enumerate(kinds)]
+    arguments = *[*sides, None][:3], k
+    with monkeypatch.context() as patch:
+        patch.delattr("fewbits.information.ksg.nearest")
+        found = ksg(*arguments)
+    monkeypatch.setattr("fewbits.information.ties._MOST_DISTINCT", 0)
+    assert found == pytest.approx(ksg(*arguments), abs=1e-12)
+
+
 def test_ties_give_the_mean_of_breaking_them_at_random():
     rng = np.random.default_rng(0)
     x = labelled(rng.integers(4, size=200))
@@ -81,3 +95,11 @@ def test_a_small_class_gets_the_share_of_all_classes_that_are_as_tight(rows):
     spans = [max(each) - min(each) for each in itertools.combinations(range(25), len(rows))]
     found = packing(labelled(np.isin(np.arange(25), rows)), ranked(np.arange(25.0)))
     assert found.chance == pytest.approx(np.mean(np.array(spans) <= max(rows) - min(rows)))
+
+
+@pytest.mark.parametrize("offset", [0, 2.0**50, -(2.0**50)])
+def test_ranks_see_the_last_bit(offset):
+    steps = np.random.default_rng(0).integers(-300, 300, 900)
+    values = np.append(steps + offset, [-0.0, np.inf, 0])
+    scores = ranked(values).coordinates[0]
+    assert np.array_equal(scores[:, None] < scores, values[:, None] < values)

@@ -11,9 +11,8 @@ import numpy as np
 
 from fewbits.bottleneck.heldout import heldout_nats
 from fewbits.bottleneck.joint import Joint, as_joint, entropy, information
-from fewbits.bottleneck.sequential import best_labels, refine, restart
+from fewbits.bottleneck.sequential import best_labels, map_runs, refine, restart
 from fewbits.core.errors import FewbitsError, whole_number
-from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import draw_seed, generator
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress, Rng
@@ -101,7 +100,7 @@ def bottleneck_clusters(
     else:
         k = _choose(score, max(1, min(inputs, MAX_CHOSEN, MAX_CELLS // cells.width)), progress)
     start = functools.partial(restart, cells, k)
-    runs = ordered_map(start, stream.spawn(restarts), executor=executor, progress=progress)
+    runs = map_runs(start, stream.spawn(restarts), cells, executor, progress)
     labels = refine(cells, best_labels(runs), k, stream).labels
     heldout, error = score(k) if score else (math.nan, math.nan)
     return _clusters(table, labels, float(np.maximum(heldout, 0)) * scale, error * scale, unit)

@@ -8,8 +8,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from fewbits.bottleneck.joint import Cells
-from fewbits.bottleneck.sequential import best_labels, restart
-from fewbits.core.parallel import ordered_map
+from fewbits.bottleneck.sequential import best_labels, map_runs, restart
 from fewbits.core.types import Array
 
 # Counts added to a group for each target. Sparse tables need more than the KT code's half.
@@ -21,7 +20,7 @@ def heldout_nats(
 ) -> tuple[float, float]:
     """The nats that groups save on a sample which they have not seen, and the standard error."""
     task = functools.partial(_score_fold, cells, k, tries)
-    sums = sum(ordered_map(task, _deal(cells.counts, folds, seed), executor=executor), np.zeros(2))
+    sums = sum(map_runs(task, _deal(cells.counts, folds, seed), cells, executor), np.zeros(2))
     count = cells.counts.sum()
     mean, mean_square = (sums[sums[:, 0].argmax()] / count).tolist()
     return mean, math.sqrt(max(mean_square - mean**2, 0) / (count - 1))

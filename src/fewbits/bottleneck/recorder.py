@@ -131,16 +131,16 @@ class PlaneRecorder:
         means -= means.mean(0)
         noise = torch.empty_like(means).normal_(generator=torch.Generator().manual_seed(self._seed))
         blocks = (slice(at, at + _BLOCK) for at in range(0, len(means), _BLOCK))
-        nats = [self._surprises(means, noise, block) for block in blocks]
-        about_x, given_y = torch.cat(nats, -1).mean(-1).tolist()
+        nats = sum(self._surprises(means, noise, block) for block in blocks)
+        about_x, given_y = np.divide(nats, len(means))
         # I(Z;Y) = I(Z;X) − I(Z;X|Y), so each of its bounds pairs opposite ones.
         about_y = [about_x[0] - given_y[2], about_x[1] - given_y[1], about_x[2] - given_y[0]]
         values = np.array([about_x, np.minimum(about_y, self._ceiling)]).clip(0)
         values[:, 1] = values[:, 1].clip(values[:, 0], values[:, 2])
         return values
 
-    def _surprises(self, means: torch.Tensor, noise: torch.Tensor, rows: slice) -> torch.Tensor:
-        """−ln of each of the `rows`' mean overlap: with all rows, and with those of its class."""
+    def _surprises(self, means: torch.Tensor, noise: torch.Tensor, rows: slice) -> Array:
+        """The sum over `rows` of −ln their mean overlap: with all rows, and within their class."""
         halved = torch.cdist(means[rows], means).square_().div_(2)
         halved.diagonal(rows.start).zero_()
         along = noise[rows] @ means.T
@@ -151,4 +151,4 @@ class PlaneRecorder:
         overlaps = exponents.neg_().clamp_(min=-80).exp_()
         same = (self._labels[rows, None] == self._labels).float()
         shares = torch.stack([overlaps.mean(-1), (overlaps * same).sum(-1) / same.sum(-1)])
-        return -shares.double().log()
+        return -shares.double().log().sum(-1).numpy()

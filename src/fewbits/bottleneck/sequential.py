@@ -5,7 +5,8 @@ With f(n) = n·ln n, the objective I(Z;Y) − β·H(Z) is, up to constants, Σ f
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ import numpy as np
 from fewbits.bottleneck.joint import Cells, plogp
 from fewbits.bottleneck.vector_math import LANES, TINY, log, padded
 from fewbits.core.jit import kernel, step
-from fewbits.core.parallel import checkpoint
+from fewbits.core.parallel import Item, Output, checkpoint, ordered_map
 from fewbits.core.simd import load, prefetch, spread, store
-from fewbits.core.types import Array
+from fewbits.core.types import Array, Progress
 
 # `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n + 1). Most cells of a
 # sparse table are 1, and the last two spare them any logarithm. The last y is for n[z].
@@ -29,6 +30,7 @@ _WORK = 10**8
 # Gains this small, relative to the whole count, are rounding.
 _ROUNDING = 1e-12
 _CELLS_AHEAD = 6
+_FEW_CELLS = 5000
 # Tallies beyond this many are too far from the core to be read without a prefetch.
 _NEAR = 50_000
 # f(n − 1) for each n.
@@ -74,6 +76,19 @@ def refine(
 def restart(cells: Cells, groups: int, rng: np.random.Generator) -> Partition:
     """Groups from a random start, nearly settled."""
     return refine(cells, rng.permutation(cells.height) % groups, groups, rng, unsettled=_UNSETTLED)
+
+
+def map_runs(
+    run: Callable[[Item], Output],
+    items: Iterable[Item],
+    cells: Cells,
+    executor: Executor | None,
+    progress: Progress | None = None,
+) -> Iterator[Output]:
+    """`ordered_map`, unless a run on these `cells` takes less time than handing it to a thread."""
+    if executor is None and len(cells.counts) < _FEW_CELLS:
+        return map(run, items)
+    return ordered_map(run, items, executor=executor, progress=progress)
 
 
 def best_labels(runs: Iterable[Partition]) -> Array:

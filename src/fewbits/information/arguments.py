@@ -30,6 +30,9 @@ def listed(names: Names) -> list[str]:
 
 def columns_of(values: Any) -> Mapping[str, Column]:
     """A column, a table, a matrix or a list of rows. Unnamed columns are numbered from 0."""
+    # First, since a pandas column is slow to say which attributes it lacks.
+    if hasattr(values, "iloc") and values.ndim == 1:
+        return {"": as_column(values)}
     if isinstance(values, Table | Mapping) or hasattr(values, "columns"):
         return as_table(values).columns
     if hasattr(values, "toarray"):

@@ -55,7 +55,7 @@ def _whole_copies(columns: Sequence[Column]) -> Array:
     varying = [index for index in range(len(columns)) if len(sizes[index]) > 1]
     if len(varying) < 2:
         return copies
-    for index in varying:
+    for index in (index for index in varying if len(sizes[index]) >= _FEWEST_VALUES):
         copies |= _telling_rows(columns[index], len(originals), narrow=len(varying) < 3)
     # Many coarse columns make an ID together, if few more rows agree without a third of them.
     if len(varying) >= 3 and agreeing >= _FEWEST_PAIRS and _is_id(repeats, len(originals)):

@@ -6,7 +6,6 @@ numbers and labels, and Grassberger's bias-corrected count on an atom.
 """
 
 import math
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -15,7 +14,8 @@ import numpy as np
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array
 from fewbits.information.neighbours import Counts, count, nearest
-from fewbits.information.variables import Variable, join
+from fewbits.information.ties import count_distinct
+from fewbits.information.variables import NO_CELLS, Variable, join
 
 # One row's counts: strictly inside its radius, and inside or on it.
 Ball = tuple[int, int]
@@ -40,35 +40,16 @@ def ksg(
     x: Variable, y: Variable, given: Variable | None, k: int, executor: Executor | None = None
 ) -> Estimate:
     """I(x; y | given), which may come out negative."""
-    sides = x, y, given or Variable(x.coordinates[:0])
-    every = join(sides)
-    if every.axes:
-        radius, joint = nearest(every.coordinates, every.cells, k, executor)
-        spaces = _spaces(*sides)
-        xs, ys, zs = [count(space.coordinates, space.cells, radius, executor) for space in spaces]
+    z = given or Variable(x.coordinates[:0])
+    every, margins = join([x, y, z]), ([x, z], [y, z], [z])
+    if distinct := count_distinct(every, margins, k):
+        sizes, (joint, xs, ys, zs) = distinct
     else:
-        joint, xs, ys, zs = _count_cells(every.cells, sides)
-    psi = np.empty(x.n + 1)
-    nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, not every.axes, psi)
+        sizes, (radius, joint) = NO_CELLS, nearest(every.coordinates, every.cells, k, executor)
+        spaces = map(join, margins)
+        xs, ys, zs = (count(space.coordinates, space.cells, radius, executor) for space in spaces)
+    nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, sizes, np.empty(x.n + 1))
     return Estimate(nats / x.n, math.sqrt(max(variance, 0)) / x.n, at_ceiling > x.n / 4)
-
-
-def _spaces(x: Variable, y: Variable, z: Variable) -> tuple[Variable, ...]:
-    return join([x, z]), join([y, z]), z
-
-
-def _count_cells(cells: Array, sides: Sequence[Variable]) -> list[Counts]:
-    """Among labels alone the rows of a cell are alike, so one stands for them all."""
-    sizes = np.bincount(cells)
-    rows = np.empty(len(sizes), np.intp)
-    rows[cells] = np.arange(len(cells))
-    # In the order of rows, so that swapping the sides cannot change how the terms round.
-    rows.sort()
-    found = [sizes := sizes[cells[rows]]]
-    for space in _spaces(*(side.reorder(rows) for side in sides)):
-        codes = space.cells if space.cells.size else np.zeros_like(rows)
-        found.append(np.bincount(codes, sizes)[codes])
-    return [Counts(*[each.astype(np.int32)] * 2) for each in found]
 
 
 @step
@@ -146,9 +127,12 @@ def _ball(counts: Counts, row: int) -> Ball:
 
 @kernel
 def _sum_terms(
-    k: int, joints: Counts, xs: Counts, ys: Counts, zs: Counts, by_cell: bool, psi: Array
+    k: int, joints: Counts, xs: Counts, ys: Counts, zs: Counts, sizes: Array, psi: Array
 ) -> tuple[float, float, int]:
-    """`xs` and `ys` count together with the condition, and `zs` counts the condition alone."""
+    """`xs` and `ys` count together with the condition, and `zs` counts the condition alone.
+
+    Each row stands for as many as `sizes` says, if it is not empty.
+    """
     # Euler's constant cancels from every term, so `psi` leaves it out.
     psi[1] = harmonic = 0.0
     for i in range(1, len(psi) - 1):
@@ -158,7 +142,7 @@ def _sum_terms(
     for row in range(len(joints.within)):
         joint, x, y, z = _ball(joints, row), _ball(xs, row), _ball(ys, row), _ball(zs, row)
         rarer, overlap = min(x[1], y[1]), _OVERLAP
-        rows = joint[1] if by_cell else 1
+        rows = sizes[row] if len(sizes) else 1
         if joint[1] <= k:
             # Too few rows share all the labels. Hold the rarer side's, and let the other's go.
             if rarer <= k:
@@ -170,7 +154,7 @@ def _sum_terms(
             variance += rows * (1 / joint[1] + 1 / z[1] - (1 / x[1] + 1 / y[1])) / 2
         else:
             term = _term(k, joint, x, y, z, psi)
-            at_ceiling += max(x[0], y[0]) <= k + 1 and z[0] > 8 * (k + 1)
+            at_ceiling += rows * (max(x[0], y[0]) <= k + 1 and z[0] > 8 * (k + 1))
         if rarer <= min(4 * k, z[1] // 20) or (not overlap and joint[1] < min(2 * k, rarer)):
             # The rows of a rare label or a small atom are all each other's neighbours.
             overlap = k + 1.0

@@ -16,6 +16,7 @@ from fewbits.data.tables import Column
 SIGMA = 1 << 26
 
 NO_CELLS = np.empty(0, np.int32)
+_MAGNITUDE = 2**63 - 1
 
 
 class Variable(NamedTuple):
@@ -80,11 +81,9 @@ def labelled(codes: Array) -> Variable:
 
 def ranked(values: Array) -> Variable:
     """Numbers as normal scores: only their order is left. Ties share the mean of their scores."""
-    order = values.argsort()
+    ordered, order = _sorted(np.require(values, float, ["C", "W"]))
     coordinates = np.empty((1, len(values)), np.int32)
-    entropy = _score(
-        values.take(order).astype(float, copy=False), order, _scores(len(values)), coordinates[0]
-    )
+    entropy = _score(ordered, order, _scores(len(values)), coordinates[0])
     return Variable(coordinates, entropy=entropy)
 
 
@@ -101,6 +100,27 @@ def join(parts: Sequence[Variable]) -> Variable:
             cells = part.cells
     coordinates = np.concatenate([part.coordinates for part in parts])
     return Variable(coordinates, cells, sum(part.entropy for part in parts))
+
+
+def _sorted(values: Array) -> tuple[Array, Array]:
+    """The values in order, and their rows. Sorting keys takes a third of the time of `argsort`."""
+    order, mask = np.empty(len(values), np.int64), (1 << len(values).bit_length()) - 1
+    _keys(values.view(np.int64), mask, order)
+    order.sort()
+    order &= mask
+    ordered = values.take(order)
+    if (ordered[1:] < ordered[:-1]).any():
+        # Some differ only in the bits that the rows took. This sort is quick on near order.
+        finer = ordered.argsort(kind="stable")
+        return ordered[finer], order[finer]
+    return ordered, order
+
+
+@kernel
+def _keys(bits: Array, mask: int, keys: Array) -> None:
+    """Integers that sort as the floats with these `bits` do, with the row in their last bits."""
+    for row in range(len(bits)):
+        keys[row] = (bits[row] ^ ((bits[row] >> 63) & _MAGNITUDE)) & ~mask | row
 
 
 @functools.lru_cache(2)
