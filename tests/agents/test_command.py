@@ -65,6 +65,15 @@ def test_feedback_from_a_table(cli, state, tmp_path, text):
     assert rates == pytest.approx([4 / 6, 2.5 / 5, 2 / 5])
 
 
+@pytest.mark.parametrize("header", ["arm,reward\n", "Arm;Reward;Ticket"])
+def test_a_log_with_no_rows_is_no_rewards(cli, state, tmp_path, header):
+    (tmp_path / "log.csv").write_text(header)
+    observe = ("bandit", "observe", state, "--from", tmp_path / "log.csv", "--json")
+    assert cli(*observe).json["counted"] == 0
+    (tmp_path / "log.csv").write_text("red,1\n")
+    assert "no column 'arm'" in cli(*observe).err
+
+
 def test_a_table_of_tickets_can_be_sent_twice(cli, state, tmp_path):
     lines = cli("bandit", "choose", state, "--ticket", "-n", 9).out.splitlines()
     log = tmp_path / "log.tsv"

@@ -210,3 +210,18 @@ def test_wide_features_give_the_same_bits_in_their_own_span(monkeypatch):
     monkeypatch.setattr("fewbits.learning.designs._MOST_ROWS_TURNED", 0)
     assert turned.compression > 1.2
     assert probe(features, labels, control=False).bits == pytest.approx(turned.bits, rel=0.01)
+
+
+def test_the_index_and_the_labels_are_no_features(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame({"x": blobs(signal=0)[0][:, 0], "y": np.arange(300) // 150})
+    expected = probe(table[["x"]], table.y, orders=1).bits
+    with pytest.warns(FewbitsWarning, match="'y', which holds the labels"):
+        assert probe(table, table.y, orders=1).bits == expected
+    table.to_csv("a.csv")
+    table.set_index(table.index * 3 + 7).to_csv("b.csv")
+    table[::-1].to_csv("reversed.csv")
+    for labels in ("y", f"{tmp_path}/a.csv:y"):
+        found = cli("probe", "a.csv", "b.csv", "--labels", labels, "--orders", 1, "--json").json
+        assert [each["bits"] for each in found["probes"].values()] == pytest.approx([expected] * 2)
+    assert "same order" in cli("probe", "a.csv", "reversed.csv", "--labels", "y").err

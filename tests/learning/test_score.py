@@ -7,6 +7,7 @@ import re
 from pydoc_data.topics import topics
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fewbits
@@ -164,6 +165,16 @@ def test_compressors_give_their_own_lengths(cli, tmp_path):
     assert rows[0]["ratio"] == pytest.approx(len(data) / len(gzip.compress(data)))
     again = cli("score", tmp_path / "a.txt", "--given", tmp_path / "a.txt", "--json").json["rows"]
     assert all(new["bits"] < old["bits"] / 2 for new, old in zip(again, rows, strict=True))
+
+
+@pytest.mark.parametrize("column", [np.array, pd.Series, lambda texts: (text for text in texts)])
+def test_a_column_is_several_texts(column):
+    assert score(column(["one", "three"]), "gzip").file_sizes == (3, 5)
+
+
+def test_a_files_name_is_text_with_a_warning():
+    with pytest.warns(FewbitsWarning, match="pass a pathlib"):
+        assert score(__file__, "gzip").size == len(__file__.encode())
 
 
 def test_the_totals_cross_at_the_break_even_point(tiny):

@@ -29,7 +29,7 @@ STATE = {"log_history": HISTORY, "global_step": 10, "num_input_tokens_seen": 100
         ("log.csv", "Run 7\n\nTokens seen;train/loss\n100;4,0\n400;3,0\n1000;2,0\n", ""),
         ("log.csv", "tokens,Loss (bits)\n" + IN_BITS, ""),
         ("log.csv", "n,cost\n" + IN_BITS, "--tokens n --loss cost --unit bits"),
-        ("log.csv", "tokens,loss\n100,4\n300,3\n600,2\n", "--per-row"),
+        ("log.csv", "tokens,loss\n100,4\n300,3\n600,2\n", "--no-cumulative"),
         ("log.csv", "tokens,loss\n100,4\n300,3\n200,2\n200,2\n200,2\n", ""),
         ("log.csv", "tokens,bpt\n" + IN_BITS, "--loss bpt"),
         ("log.csv", "step,train_loss_step\n1,4\n4,3\n10,2\n", "--tokens-per-step 100"),

@@ -51,7 +51,7 @@ class Agent:
     @staticmethod
     def named(name: str) -> "Agent":
         """The agent called `name`, with any changed settings: "textbook:weight=0,forgetting=1"."""
-        base, _, changes = name.partition(":")
+        base, _, changes = str(name).partition(":")
         pairs = [change.partition("=") for change in changes.split(",") if change]
         settings = {key.strip(): parse_setting(value) for key, _, value in pairs}
         return AGENTS[one_of("the agent", base.strip().lower(), AGENTS)].replace(**settings)

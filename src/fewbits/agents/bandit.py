@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import random
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -203,7 +203,7 @@ class Bandit:
         """Remove an arm. For a window at least, its late feedback is ignored, not refused."""
         with self._lock:
             record = self._record
-            if arm not in record.arms:
+            if not isinstance(arm, Hashable) or arm not in record.arms:
                 raise self._unknown(arm)
             if len(record.arms) == 1:
                 raise FewbitsError("the last arm cannot be retired; add another first")
@@ -241,7 +241,7 @@ class Bandit:
             if force or not target.is_file():
                 return
             if target not in self._seen:
-                raise FewbitsError(f"{path} exists; load it, or replace it with force")
+                raise FewbitsError(f"{path} exists; load it, or replace it with force=True")
             if _digest(target.read_bytes()) != self._seen[target]:
                 raise FewbitsError(
                     f"{path} changed since it was loaded, and saving would lose that change; "

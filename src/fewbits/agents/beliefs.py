@@ -67,7 +67,9 @@ class WindowBelief(NamedTuple):
     window: int = 200
 
     def check(self) -> None:
-        whole_number("window", self.window, 1)
+        # A grid of windows may come as floats.
+        whole = isinstance(self.window, float) and self.window % 1 == 0
+        whole_number("window", int(self.window) if whole else self.window, 1, 10**15)
 
     def start(self, arms: int, steps: int) -> Array:
         # A row of counts an arm, then a ring of (arm, reward), then the number of observations and

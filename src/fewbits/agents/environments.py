@@ -110,7 +110,8 @@ def _numbers_rows(table: Table, name: str, following: str) -> bool:
 def as_environment(source: Any, steps: int | None = None) -> Environment:
     """An environment from itself, its name or a table. `steps` replaces its length."""
     if isinstance(source, str) and not os.path.isfile(source):  # noqa: PTH113
-        source = ENVIRONMENTS[one_of("the environment, if not a file,", source, ENVIRONMENTS)]
+        name = one_of("the environment, if not a file,", source.lower(), ENVIRONMENTS)
+        source = ENVIRONMENTS[name]
     if isinstance(source, Environment):
         world = source if steps is None else dataclasses.replace(source, steps=steps)
     else:

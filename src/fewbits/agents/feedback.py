@@ -32,7 +32,11 @@ def as_rows(feedback: Any, arms: Sequence[Arm]) -> list[Any]:
             feedback = frame.to_dict(as_series=False)
     if isinstance(feedback, Mapping):
         return _from_columns({str(name): column for name, column in feedback.items()})
-    rows = list(feedback) if isinstance(feedback, Iterable) else [feedback]
+    rows = (
+        list(feedback)
+        if isinstance(feedback, Iterable) and not isinstance(feedback, str)
+        else [feedback]
+    )
     for place, row in enumerate(rows, 1):
         listed = isinstance(row, list | tuple | np.ndarray)
         if not listed or len(row) not in (2, 3):

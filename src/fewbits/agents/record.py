@@ -75,7 +75,8 @@ def arm_names(arms: Any) -> tuple[Arm, ...]:
         raise FewbitsError(f'arms must be a list of names, such as ["a", "b"], not {arms!r}')
     names: dict[str, Arm] = {}
     for arm in arms:
-        text = str(arm)
+        # `str` would give an enum's member its class's name.
+        text = str.__str__(arm) if isinstance(arm, str) else str(arm)
         if isinstance(arm, bool) or not isinstance(arm, str | numbers.Integral):
             raise FewbitsError(f"an arm's name is a string or a whole number, not {arm!r}")
         if not (0 < len(text) <= _LONGEST_NAME and text.isprintable()):

@@ -174,7 +174,7 @@ def _seeds(seeds: Any) -> Sequence[int]:
 
 def _by_label(agents: Any) -> dict[str, Any]:
     if not isinstance(agents, Mapping):
-        listed = agents if isinstance(agents, list | tuple) else [agents]
+        listed = agents if type(agents) in (list, tuple) else [agents]
         agents = {}
         for agent in listed:
             label = _label(agent)

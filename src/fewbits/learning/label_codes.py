@@ -75,7 +75,9 @@ def label_code(
     """Code the labels in shuffles of `rows`. `make_learner` takes an order and the class count."""
     # Groups move each order's cuts, so the curve is read at the cuts of ungrouped rows.
     marks = schedule(rows, None, setting.first_block, 0).ends
-    task = functools.partial(_one_pass, make_learner, sample, rows, setting.first_block, marks)
+    # A task carries only the data that it needs.
+    bare = sample._replace(given=(None, None))
+    task = functools.partial(_one_pass, make_learner, bare, rows, setting.first_block, marks)
     seeds = range(setting.seed, setting.seed + setting.orders)
     tasks = [(seed, shuffle) for shuffle in (False, True)[: 1 + setting.control] for seed in seeds]
     passes = list(ordered_map(task, tasks, executor=executor, progress=progress))

@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,7 @@ def read_log(path: PathLike, **table_options: Any) -> Table:
     """A table file, JSON Lines, a JSON list of records, or a Trainer's state."""
     data = read_bytes(path)
     if not (_JSON.match(data) or suffix_of(path) in (".json", ".jsonl", ".ndjson")):
-        defaults: dict[str, Any] = dict.fromkeys(("header", "sheet", "encoding", "decimal"))
-        return parse_table(data, path, **defaults | table_options, keep_case=False)
+        return parse_table(data, path, **table_options)
     documents = _documents(decode_text(data, table_options.get("encoding"))[0], path)
     del data
     head = list(itertools.islice(documents, 2))
@@ -54,14 +53,14 @@ def as_log(log: Any) -> Table:
         return read_log(log)
     if isinstance(log, Mapping) and "log_history" in log:
         table = _records(log["log_history"])
-        seen, steps = log.get("num_input_tokens_seen"), log.get("global_step")
-        if seen and steps and "step" in table.columns and not find_column(table, TOKENS):
+        seen, steps = (_number(log.get(name)) for name in ("num_input_tokens_seen", "global_step"))
+        if seen > 0 and steps > 0 and "step" in table.columns and not find_column(table, TOKENS):
             tokens = Column("number", table["step"].values * seen / steps)
             return Table({**table.columns, "num_input_tokens_seen": tokens})
         return table
     if isinstance(log, Mapping) and all(map(_is_one_value, log.values())):
         log = [log]
-    return _records(log) if isinstance(log, Sequence) else as_table(log)
+    return _records(log) if isinstance(log, Sequence | Generator) else as_table(log)
 
 
 def _is_one_value(value: Any) -> bool:

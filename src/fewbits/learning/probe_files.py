@@ -8,6 +8,7 @@ from fewbits.core.errors import FewbitsError
 from fewbits.core.text import counted
 from fewbits.data.arrays import read_arrays
 from fewbits.data.bytes_in import suffix_of
+from fewbits.data.columns import as_column
 from fewbits.data.table_files import read_table
 from fewbits.data.tables import Table
 
@@ -57,6 +58,10 @@ class _File:
         return found
 
 
+def _values(part: Any) -> list[Any]:
+    return as_column(part).to_list()
+
+
 def read_probe_input(
     paths: Sequence[Path], labels: str, groups: str | None, ignore: Sequence[str], **options: Any
 ) -> ProbeInput:
@@ -64,13 +69,14 @@ def read_probe_input(
 
     `labels` and `groups` are a name within `paths`, a file of one column or array, or FILE:NAME.
     """
-    files = {path: _File(path, options) for path in paths}
+    files = {path.resolve(): _File(path, options) for path in paths}
     sources = list(files.values())
 
     def opened(path: str) -> _File:
-        if Path(path) not in files:
-            files[Path(path)] = _File(Path(path), options)
-        return files[Path(path)]
+        key = Path(path).resolve()
+        if key not in files:
+            files[key] = _File(Path(path), options)
+        return files[key]
 
     def named(name: str) -> list[Any]:
         """Take `name` from every file, so that no copy of the labels stays among the features."""
@@ -84,16 +90,27 @@ def read_probe_input(
             raise FewbitsError(f"{name!r} is not a file, and {problems[0]}")
         return found
 
+    def taken(file: _File, name: str) -> Any:
+        for source in sources:
+            if source.is_table and file.parts.find(name) in source.left:
+                source.take(file.parts.find(name))
+        return file.take(name)
+
     def variable(spec: str) -> Any:
         path, _, name = spec.rpartition(":")
         if Path(path).is_file():
-            return opened(path).take(name)
+            return taken(opened(path), name)
         if not Path(spec).is_file():
-            return named(spec)[0]
+            first, *others = named(spec)
+            if any(_values(other) != _values(first) for other in others):
+                raise FewbitsError(
+                    f"{spec!r} differs between the files; they need the same rows in the same order"
+                )
+            return first
         names = list(opened(spec).parts.columns)
         if len(names) != 1:
             raise FewbitsError(f"{spec} holds {', '.join(names):.200}; choose one as {spec}:NAME")
-        return opened(spec).take(names[0])
+        return taken(opened(spec), names[0])
 
     label_values, group_values = variable(labels), variable(groups) if groups else None
     for name in ignore:

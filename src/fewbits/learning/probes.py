@@ -13,9 +13,10 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress, Rng
 from fewbits.information.arguments import check_order
 from fewbits.learning.designs import Design, design
+from fewbits.learning.features import as_matrix
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.logistic import LinearProbe
-from fewbits.learning.samples import Sample, as_matrix, as_sample
+from fewbits.learning.samples import Sample, as_sample
 
 FIRST_BLOCK = 4
 # A fit holds several numbers for each row and class.
@@ -89,7 +90,7 @@ def probe(  # type: ignore[misc]
 
 def _inputs(name: str, values: Any, sample: Sample) -> Design:
     """Also warns of copied rows. Only the user knows whether they are leaks or repeated inputs."""
-    matrix = as_matrix(name, values, sample.kept)
+    matrix = as_matrix(name, values, sample)
     inputs = design(matrix)
     copies = len(matrix) - inputs.distinct
     memorable = _MEMORISED_ROWS < inputs.distinct < _MEMORISED_ROWS * inputs.varying

@@ -1,13 +1,15 @@
 """Models compared by the bits that they need for the same data."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fewbits.compression.content import as_bytes
-from fewbits.core.errors import FewbitsError, one_of
+from fewbits.core.errors import FewbitsError, one_of, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress
 from fewbits.data.bytes_in import read_bytes
@@ -83,8 +85,8 @@ def score(
 ) -> Scores:
     """The bits that each model needs for `data`, in all and for each byte.
 
-    `data` is bytes, a `str` (as UTF-8) or a `Path`; or a list or dict of those, each coded on its
-    own. A model is "gzip", "bzip2", "xz", "hf:NAME" (any causal language model, by hub name or
+    `data` is bytes, a `str` (as UTF-8) or a `Path`; or a list, column or dict of those, each coded
+    alone. A model is "gzip", "bzip2", "xz", "hf:NAME" (any causal language model, by hub name or
     folder) or any model of `compress`. With `given`, lengths are conditional on it.
 
     The rest is for "hf:" models. Windows of `window` tokens (the model's limit, up to 2,048) start
@@ -123,11 +125,19 @@ def score(
 def _named(data: Any) -> dict[str, Any]:
     if isinstance(data, Mapping):
         return {str(name): item for name, item in data.items()}
-    items = data if isinstance(data, list | tuple) else [data]
+    if isinstance(data, str) and os.path.isfile(data):  # noqa: PTH113
+        warn(f"scoring the text {data!r}; for the file of that name, pass a pathlib.Path")
+    items = data if _holds_texts(data) else [data]
     return {
         os.fspath(item) if isinstance(item, os.PathLike) else f"text {number}": item
         for number, item in enumerate(items, 1)
     }
+
+
+def _holds_texts(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.ndim == 1 and data.dtype.kind in "OSTU"
+    return isinstance(data, list | tuple | Generator) or hasattr(data, "to_list")
 
 
 def _content(item: Any) -> bytes:

@@ -159,7 +159,7 @@ def _is_running_total(name: str, counts: Array, steps: Array | None) -> bool:
     if steady or spread or (steps is not None and (np.diff(steps) != 1).any()):
         raise FewbitsError(
             f"{name!r} could be a running total or each row's own tokens; sort the log from "
-            "its start, say which (cumulative=True, cumulative=False), or give tokens_per_step="
+            "its start, say cumulative=True or cumulative=False, or give tokens_per_step="
         )
     return False
 

@@ -51,6 +51,7 @@ def _list_arms(state: Path, bandit: Bandit, as_json: bool) -> None:
 
 
 @command.command()
+@expand
 def new(
     state: State,
     arms: Arms,
@@ -77,6 +78,7 @@ def new(
 
 
 @command.command()
+@expand
 def choose(
     state: State,
     ticket: Annotated[bool, Option("--ticket", help="Print a ticket too, after a tab.")] = False,
@@ -119,9 +121,17 @@ def observe(
             named = arm_finder(bandit.retired + bandit.arms)(arm)
             used = int(bandit.observe(named, reward or 0, ticket))
     else:
-        from fewbits.data.table_files import read_table
+        from fewbits.data.bytes_in import read_bytes
+        from fewbits.data.table_files import parse_table
 
-        rows = read_table(table, header=True, keep_case=True, **vars(spelling))
+        rows = parse_table(
+            read_bytes(table),
+            table,
+            header=True,
+            keep_case=True,
+            allow_empty=True,
+            **vars(spelling),
+        )
         reading, given = rows.reading, len(rows)
         with _opened(state) as bandit:
             used = bandit.observe_many(rows)
@@ -131,6 +141,7 @@ def observe(
 
 
 @command.command()
+@expand
 def add(state: State, arms: Arms, as_json: options.Json = False) -> None:
     """Add arms."""
     with _opened(state) as bandit:
@@ -140,6 +151,7 @@ def add(state: State, arms: Arms, as_json: options.Json = False) -> None:
 
 
 @command.command()
+@expand
 def retire(state: State, arms: Arms, as_json: options.Json = False) -> None:
     """Remove arms."""
     from fewbits.agents.feedback import arm_finder

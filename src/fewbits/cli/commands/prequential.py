@@ -19,7 +19,7 @@ def command(
     tokens_per_step: Annotated[int | None, Option(min=1, help="For a log of steps.")] = None,
     cumulative: Annotated[
         bool | None,
-        Option("--cumulative/--per-row", help="How the tokens are counted. [default: detect]"),
+        Option(help="Whether the tokens are a running total. [default: detect]"),
     ] = None,
     *,
     reading: options.Numbers,
