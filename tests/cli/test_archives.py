@@ -38,6 +38,14 @@ def test_files_keep_their_mode_and_time(cli):
         assert (status.st_mode & 0o777, status.st_mtime) == (0o640, 1e9)
 
 
+def test_a_group_that_cannot_be_kept_passes_no_rights_to_another(cli, monkeypatch):
+    Path("a.txt").chmod(0o664)
+    for name, value in ("geteuid", 1), ("getegid", -1), ("getgroups", []):
+        monkeypatch.setattr(os, name, lambda value=value: value)
+    cli("compress", "a.txt")
+    assert Path("a.txt.fbit").stat().st_mode & 0o777 == 0o644
+
+
 def test_pipes(process):
     blob = process("compress", "--given", "a.txt", stdin=DATA).stdout
     assert blob == fewbits.compress(DATA, given=DATA)
@@ -53,6 +61,7 @@ def test_pipes(process):
         ("compress a.txt -o new/", "names a folder"),
         ("compress a.txt -o new/b", "no folder"),
         ("compress a.txt a.txt -m zip", "model must be"),
+        ("compress a.txt -m lm:./nowhere", "no model folder"),
         ("info a.txt", "a.txt: this is not a fewbits archive"),
         ("compress a.txt -c --json", "--json"),
         ("compress missing", "missing"),
@@ -141,6 +150,12 @@ def test_distance(cli):
     assert Path("r.html").read_text().count("<img") == 2
 
 
+def test_a_huge_file_is_refused_unread(cli):
+    with Path("huge").open("wb") as file:
+        file.truncate(2**37)
+    assert "huge is over the 8,388,608" in cli("distance", "a.txt", "huge").err
+
+
 def test_a_full_disk_leaves_nothing():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -153,7 +168,7 @@ def test_a_full_disk_leaves_nothing():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_leaves_no_archive(number):
-    Path("a.txt").write_bytes(noise(20_000_000))
+    Path("a.txt").write_bytes(noise(10_000_000).hex().encode())
     with subprocess.Popen(
         [*COMPRESS, "a.txt"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as child:

@@ -184,6 +184,12 @@ def test_a_files_name_is_not_taken_for_its_content(name):
         compress(name)
 
 
+@pytest.mark.parametrize("option", ["progress", "executor"])
+def test_a_switch_is_neither_a_callback_nor_an_executor(option):
+    with pytest.raises(FewbitsError, match=f"{option} must be"):
+        compress(TEXT, **{option: True})
+
+
 @pytest.mark.parametrize("model", ["zip", None, ["mix"]])
 def test_an_unknown_model_is_named(model):
     with pytest.raises(FewbitsError, match="mix, online, lm"):

@@ -48,13 +48,14 @@ def test_a_matrix_is_its_definition_however_the_work_is_shared(model):
 
 def test_standard_compressors_go_by_name():
     packed = [len(lzma.compress(data)) for data in (A, B, A + B)]
+    assert (distance(b"", b"", model="xz"), distance(A, b"", model="xz")) == (0, 1)
     assert distance(A, B, model="xz") == (packed[2] - packed[0]) / packed[1]
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("count", [2, 13, 101])
 def test_any_number_of_items_is_drawn_even_with_no_distance(count):
-    page = page_of(fewbits.distance_matrix([b""] * count, model="gzip" if count > 2 else "mix"))
+    page = page_of(fewbits.distance_matrix([b""] * count, model="gzip"))
     assert len(page.blocks[0].header) == 5
     assert all(render(block) for block in page.blocks if isinstance(block, Chart))
 

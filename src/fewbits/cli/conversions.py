@@ -125,10 +125,22 @@ def _writing(target: Path, origin: Path, force: bool) -> Iterator[IO[bytes]]:
         sys.stdout.buffer.flush()
         return
     status = origin.stat() if origin != STANDARD and origin.is_file() else None
-    with atomic_write(target, force=force, mode=status and status.st_mode & 0o777) as file:
+    with atomic_write(target, force=force, mode=status and _permissions(status)) as file:
         yield file
         file.flush()
         if status and stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             os.utime(file.name, ns=(status.st_atime_ns, status.st_mtime_ns))
             with contextlib.suppress(OSError, AttributeError):
                 os.chown(file.name, -1, status.st_gid)
+
+
+def _permissions(status: os.stat_result) -> int:
+    """An input's mode. Where its group cannot be kept, the new one gets only what everyone had."""
+    mode = status.st_mode & 0o777
+    if (
+        hasattr(os, "geteuid")
+        and os.geteuid()
+        and status.st_gid not in {os.getegid(), *os.getgroups()}
+    ):
+        return mode & (0o707 | (mode & 0o007) << 3)
+    return mode

@@ -60,6 +60,10 @@ class Runner:
         progress: Progress | None = None,
         total: int | None = None,
     ) -> None:
+        if progress is not None and not callable(progress):
+            raise FewbitsError(f"progress must be a function of (done, total), not {progress!r}")
+        if executor is not None and not hasattr(executor, "submit"):
+            raise FewbitsError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
         self.given = b"" if given is None else as_bytes(given, "given")
         self.executor, self._progress, self.total = executor, progress, total
         self._done = 0

@@ -71,7 +71,10 @@ def distance_matrix(
     if isinstance(items, Data) or not isinstance(items, Iterable):
         raise FewbitsError(f"items must be a list or a dict, not {type(items).__name__}")
     # A pandas Series has names too.
-    pairs = list(items.items() if hasattr(items, "items") else enumerate(items))
+    if hasattr(items, "items"):
+        pairs = list(items.items())
+    else:
+        pairs = [(f"item {number}", item) for number, item in enumerate(items, 1)]
     if not 2 <= len(pairs) <= MAX_ITEMS:
         raise FewbitsError(
             f"distances need at least two items and at most {MAX_ITEMS:,}, not {len(pairs):,}"
@@ -93,7 +96,7 @@ def _measure(
     diagonal: bool,
 ) -> tuple[Array, Array]:
     """Each item's bits, and the distances."""
-    items = [as_bytes(item, f"item {name}") for name, item in named.items()]
+    items = [as_bytes(item, name) for name, item in named.items()]
     code = model if callable(model) else models.load_or_standard(model)
     if isinstance(code, Model):
         in_flight = blocks_in_flight(code, executor)
@@ -137,12 +140,12 @@ def _bits(code: Model | Compressor, job: Job, task: _Task) -> list[float]:
     given, items = task
     if isinstance(code, Model):
         return code.lengths(items, job._replace(given=given))
-    alone = _packed_bits(code, given) if given else 0
+    alone = _packed_bits(code, given)
     return [max(_packed_bits(code, given + item) - alone, 0) for item in items]
 
 
 def _packed_bits(compress: Compressor, data: bytes) -> float:
-    packed: object = compress(data)
+    packed: object = compress(data) if data else b""
     if not isinstance(packed, bytes | bytearray | memoryview):
         raise FewbitsError(f"a compressor must return bytes, not {type(packed).__name__}")
     return 8.0 * len(packed)

@@ -31,6 +31,8 @@ def locate(name: str, revision: str = "") -> Source:
     """The model in the folder `name`, or else the hub's, downloaded unless it is here already."""
     folder = Path(name).expanduser()
     local = name != DEFAULT_NAME and folder.is_dir()
+    if not local and (folder.is_absolute() or name.startswith(".")):
+        raise FewbitsError(f"there is no model folder {name}")
     revision = "" if local else DEFAULT_REVISION if name == DEFAULT_NAME else revision
 
     def find(file: str) -> Path:
