@@ -2,8 +2,8 @@
 
 Each file is compressed on its own, with one thread on each side, and once. zpaq runs as a command,
 and its sizes include about 1,010 bytes of container a file. The corpora are read back and compared.
-Parts of them were used to tune `mix`; the files marked new were not. Those that come from a Debian
-system are left out where it lacks them.
+Parts of them and the census table were used to tune `mix`; the files marked new were not. Those
+that come from a Debian system are left out where it lacks them.
 """
 
 import gettext
@@ -18,8 +18,8 @@ from harness import DATA, Row, timed
 
 ZPAQ = "zpaq -m5 -t1"
 SYSTEM_FILES = {
-    "log": "/var/log/dpkg.log",
-    "JSON": "/usr/share/iso-codes/json/iso_3166-2.json",
+    "log": "/var/log/apt/term.log",
+    "JSON": "/usr/share/iso-codes/json/iso_639-3.json",
     "executable": "/usr/bin/tar",
 }
 
@@ -59,7 +59,7 @@ def new_files():
             with Path(catalogue).open("rb") as file:
                 yield name, "\n".join(gettext.GNUTranslations(file)._catalog.values()).encode()
     yield "Python source", inspect.getsource(inspect).encode()
-    yield "CSV", (DATA / "tables" / "adult_5000.csv").read_bytes()
+    yield "CSV", (DATA / "tables" / "penguins_raw.csv").read_bytes()
     yield "DNA", (Path(__file__).parents[1] / "examples" / "lambda_phage.fasta").read_bytes()
     for name, path in SYSTEM_FILES.items():
         if Path(path).is_file():
@@ -74,6 +74,7 @@ def rows():
         files = sorted((DATA / corpus.lower()).iterdir())
         yield from beside_zpaq(corpus, [path.read_bytes() for path in files], extract=True)
     yield from beside_zpaq("alice29.txt", [(DATA / "canterbury" / "alice29.txt").read_bytes()])
+    yield from beside_zpaq("adult_5000.csv", [(DATA / "tables" / "adult_5000.csv").read_bytes()])
     for name, data in new_files():
         yield from beside_zpaq(f"{name} (new)", [data])
     command = run(sys.executable, "-m", "fewbits", "compress", "-c", "book1", cwd=DATA / "calgary")
