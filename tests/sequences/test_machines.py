@@ -58,9 +58,10 @@ def test_a_label_that_appears_late_is_not_missed():
     "x",
     [
         "abcab",
-        sources.logistic_map(20_000, 3.9, rng=0) * 40 + sources.sticky(20_000, 0.9, 30, rng=0),
+        np.bitwise_count(np.arange(20_000)) % 2,
+        np.stack([sources.sticky(20_000, 0.9, 20, rng=seed) for seed in (0, 1)], axis=1).ravel(),
     ],
-    ids=["short", "rich"],
+    ids=["short", "Thue-Morse", "interleaved"],
 )
 def test_it_says_when_the_data_support_no_machine(x):
     with pytest.warns(FewbitsWarning, match="do not support"):

@@ -17,12 +17,14 @@ from fewbits.sequences.dirichlet import dirichlet, sparse_bits
 from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.futures import MAX_STATES, NO_EDGE, candidates, find_words
 from fewbits.sequences.machines import EpsilonMachine, build_machine
+from fewbits.sequences.trees import weigh
 
 MAX_LABELS = 64
 
 _FIRST_SAMPLE = 100_000
 _BUDGET = 10**6
 _HISTORY_BITS = 8
+_RIVAL_DEPTH = 3
 _LONGEST_WORD = 62
 _MOST_CHAIN_STATES = 20
 _MOST_MERGERS = 16
@@ -83,11 +85,12 @@ def _reconstruct(
 
     `rival_bits` is the length of another code, which the best fit of these states should beat.
     """
-    searched = _FIRST_SAMPLE
+    searched, fits = _FIRST_SAMPLE, []
     while True:
         fit = _search(data.head(searched), max_history)
-        if searched < len(data):
-            fit = _fit(data, fit.successors)
+        fits.append(_fit(data, fit.successors) if searched < len(data) else fit)
+        # More data can ask for more states than there are, and then an earlier machine is better.
+        fit = min(reversed(fits), key=lambda each: each.bits)
         unforeseen = fit.counts[:-1][fit.successors == NO_EDGE].any()
         if searched >= min(len(data), most_searched) or not (
             unforeseen or fit.missed_bits > _MARGIN
@@ -95,6 +98,9 @@ def _reconstruct(
             break
         searched *= 10
     counts = np.where(fit.successors == NO_EDGE, 0, fit.counts[:-1])
+    # With many labels `_fit` looks back one symbol, which shows nothing that a chain misses.
+    if rival_bits == math.inf and len(data.alphabet) ** 2 > 2**_HISTORY_BITS:
+        rival_bits = weigh(data, _RIVAL_DEPTH).bits
     fit = fit._replace(missed_bits=max(fit.missed_bits, _fitted_bits(fit.counts) - rival_bits))
     return build_machine(data.alphabet, fit.successors, counts, fit.bits, _caveat(fit))
 
