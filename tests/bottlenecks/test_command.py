@@ -43,6 +43,13 @@ def test_numbers_are_cut_into_ranges_and_noise_scores_as_noise(cli, survey):
     assert in_python.items() <= cli(*arguments, "--json").json.items()
 
 
+def test_neighbouring_ranges_are_shown_as_one(cli, tmp_path):
+    rows = [f"{age},{20 <= age < 60}" for age in range(100)] + [",False"]
+    (tmp_path / "ages.csv").write_text("\n".join(["age,works", *rows * 5]))
+    text = cli("bottleneck", tmp_path / "ages.csv", "--input", "age", "-t", "works").out
+    assert all(part in text for part in ("0 to 19, 60 to 99, (missing)", "20 to 59"))
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

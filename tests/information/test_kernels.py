@@ -29,6 +29,23 @@ def test_neighbours_match_brute_force(axes, span, labels, k, monkeypatch):
         assert np.array_equal(found.within, (between <= radii[:, None]).sum(axis=1))
 
 
+@pytest.mark.parametrize("span", [2, 30, 2**28])
+@pytest.mark.parametrize("labels", [0, 3])
+def test_one_search_counts_all_margins(span, labels, monkeypatch):
+    monkeypatch.delattr(neighbours, "count")
+    monkeypatch.setattr(neighbours, "_NESTED_ROWS", 300)
+    rng = np.random.default_rng(span)
+    points = rng.integers(-span, span, (6, 300), dtype=np.int32) * (rng.random(300) < 0.8)
+    cells = rng.integers(labels, size=(3, 300), dtype=np.int32) if labels else [NO_CELLS] * 3
+    x, y, z = map(Variable, (points[: 0 if labels else 1], points[1:3], points[2:]), cells)
+    radius = rng.choice(np.array([0, span // 2, span, 2**30], np.int32), 300)
+    between = [naive.distances(side.coordinates, side.cells) for side in (x, y, z)]
+    for found, side in zip(neighbours.count_margins(x, y, z, radius), between, strict=True):
+        distances = np.maximum(side, between[2])
+        assert np.array_equal(found.inside, (distances < radius[:, None]).sum(axis=1))
+        assert np.array_equal(found.within, (distances <= radius[:, None]).sum(axis=1))
+
+
 @pytest.mark.parametrize("conditional", [False, True])
 @pytest.mark.parametrize("x_is_labels", [False, True])
 def test_ksg_matches_the_textbook_forms(conditional, x_is_labels):

@@ -18,8 +18,10 @@ def finite(name: str, values: Any) -> Array:
     if hasattr(values, "toarray"):
         raise FewbitsError(f"{name} is sparse; make it dense with .toarray()")
     if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values if values.is_complex() else values.double()
+        # Here, as in `check_wild`, to keep Numba out of the closed forms.
+        from fewbits.data.labels import untensored
+
+        values = untensored(values)
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":

@@ -55,6 +55,8 @@ class Clusters(Result):
     dropped: int
     binned: tuple[str, ...]
     unit: Unit
+    # Where each of `names` comes in rising order, if they are numbers or ranges.
+    _places: Array | None
 
 
 def bottleneck_clusters(
@@ -146,4 +148,5 @@ def _clusters(table: Joint, labels: Array, heldout: float, error: float, unit: U
         dropped=table.dropped,
         binned=table.binned,
         unit=unit,
+        _places=table.places,
     )

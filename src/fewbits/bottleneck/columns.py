@@ -55,8 +55,6 @@ def known_labels(y: Any, bins: int | None) -> Column:
 
 
 def _column(values: Any) -> Column:
-    if hasattr(values, "detach"):
-        values = values.detach().cpu().numpy()
     column = as_column(values)
     if column.kind == "number" and not isinstance(values, Column):
         # Integers too large for a float are IDs, and keep their names.

@@ -10,6 +10,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
 from fewbits.data.columns import as_column, as_table
+from fewbits.data.labels import untensored
 from fewbits.data.spelling import parse_number
 from fewbits.data.tables import Column, Table
 
@@ -44,9 +45,7 @@ def columns_of(values: Any) -> Mapping[str, Column]:
         values = values.toarray(order="F")
     if getattr(getattr(values, "dtype", None), "names", None):
         return {name: as_column(values[name]) for name in values.dtype.names}
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = (values.double() if values.is_floating_point() else values).numpy()
+    values = untensored(values)
     if len(getattr(values, "shape", ())) == 2:
         matrix = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
         return {str(index): as_column(line) for index, line in enumerate(matrix.T)}

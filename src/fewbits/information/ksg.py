@@ -13,7 +13,7 @@ import numpy as np
 
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array
-from fewbits.information.neighbours import Counts, count, nearest
+from fewbits.information.neighbours import Counts, count_margins, nearest
 from fewbits.information.ties import count_distinct
 from fewbits.information.variables import NO_CELLS, Variable, join
 
@@ -41,13 +41,12 @@ def ksg(
 ) -> Estimate:
     """I(x; y | given), which may come out negative."""
     z = given or Variable(x.coordinates[:0])
-    every, margins = join([x, y, z]), ([x, z], [y, z], [z])
-    if distinct := count_distinct(every, margins, k):
+    every = join([x, y, z])
+    if distinct := count_distinct(every, ([x, z], [y, z], [z]), k):
         sizes, (joint, xs, ys, zs) = distinct
     else:
         sizes, (radius, joint) = NO_CELLS, nearest(every.coordinates, every.cells, k, executor)
-        spaces = map(join, margins)
-        xs, ys, zs = (count(space.coordinates, space.cells, radius, executor) for space in spaces)
+        xs, ys, zs = count_margins(x, y, z, radius, executor)
     nats, variance, at_ceiling = _sum_terms(k, joint, xs, ys, zs, sizes, np.empty(x.n + 1))
     return Estimate(nats / x.n, math.sqrt(max(variance, 0)) / x.n, at_ceiling > x.n / 4)
 

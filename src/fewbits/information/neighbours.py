@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.core.jit import kernel, step
-from fewbits.core.lanes import any_below, below
+from fewbits.core.jit import kernel
 from fewbits.core.parallel import ordered_map
-from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
 from fewbits.information.lines import count_on_line
-from fewbits.information.trees import AXIS, CHILD, LANES, ROOT, START, STOP, Forest, plant
+from fewbits.information.searches import count_nested, count_within, find_nearest
+from fewbits.information.trees import LANES, START, STOP, Forest, plant
+from fewbits.information.variables import Variable, join
 
 # Leaves a task in the plane, where they cost least. A task takes a few milliseconds.
 _TASK_LEAVES = 4096
+# One search serves all margins if the condition has so many axes, and so few rows in a usual ball.
+_NESTED_AXES, _NESTED_ROWS = 4, 150
+_PROBES = 32
 
 
 class Counts(NamedTuple):
@@ -66,6 +69,32 @@ def count(
     return _count_in_forest(plant(coordinates, cells), radius, executor)
 
 
+def count_margins(
+    x: Variable, y: Variable, z: Variable, radius: Array, executor: Executor | None = None
+) -> list[Counts]:
+    """`count` in the spaces of x and z, of y and z, and of z."""
+    if z.axes >= _NESTED_AXES:
+        forest, probes = plant(z.coordinates, z.cells), np.full_like(radius, -1)
+        probed = slice(None, None, 1 + len(radius) // _PROBES)
+        probes[probed] = radius[probed]
+        if _count_in_forest(forest, probes, executor).within[probed].mean() <= _NESTED_ROWS:
+            riders = tuple(_rider(side, forest) for side in (x, y))
+            task = functools.partial(_nested_task, np.pad(radius[forest.rows], (0, LANES)), riders)
+            found = _by_leaves(task, forest, executor).astype(np.int32, copy=False)
+            return [Counts(*found[line : line + 2]) for line in (2, 4, 0)]
+    spaces = join([x, z]), join([y, z]), z
+    return [count(space.coordinates, space.cells, radius, executor) for space in spaces]
+
+
+def _rider(side: Variable, forest: Forest) -> Array:
+    """A variable's coordinates and then its cells, laid out as the forest's points are."""
+    points = np.zeros((side.axes + 1, forest.points.shape[1]), forest.points.dtype)
+    points[:-1, : side.n] = side.coordinates[:, forest.rows]
+    if side.cells.size:
+        points[-1, : side.n] = side.cells[forest.rows]
+    return points
+
+
 def _count_in_forest(forest: Forest, radius: Array, executor: Executor | None) -> Counts:
     padded = np.pad(radius[forest.rows], (0, LANES))
     found = _by_leaves(functools.partial(_count_task, padded), forest, executor)
@@ -107,158 +136,17 @@ def _workspace(forest: Forest, leaves: Array, answers: int, vectors: int) -> tup
 
 def _nearest_task(k: int, forest: Forest, leaves: Array) -> Array:
     found, best, pending = _workspace(forest, leaves, 3, k + 2)
-    _nearest(forest, leaves, beyond(best.dtype), found, best, pending)
+    find_nearest(forest, leaves, beyond(best.dtype), found, best, pending)
     return found
 
 
 def _count_task(radius: Array, forest: Forest, leaves: Array) -> Array:
     found, tallies, pending = _workspace(forest, leaves, 2, 3)
-    _count(forest, leaves, beyond(radius.dtype), radius, found, tallies, pending)
+    count_within(forest, leaves, beyond(radius.dtype), radius, found, tallies, pending)
     return found
 
 
-@step
-def _gap(values: Any, value: int) -> Any:
-    return max(values - value, (values - value) * -1)
-
-
-@step
-def _distances(
-    points: Array, first: int, other: int, stop: int, unreached: int
-) -> tuple[Any, Any, Any, Any]:
-    """From the LANES points that start at `first`, to the four that start at `other`.
-
-    Any of the four from `stop` on is put out of reach.
-    """
-    a = load(points, first, LANES) * 0
-    b, c = a + unreached * (other + 1 >= stop), a + unreached * (other + 2 >= stop)
-    d = a + unreached * (other + 3 >= stop)
-    for axis in range(len(points)):
-        values, others = load(points, axis * points.shape[1] + first, LANES), points[axis]
-        a = max(a, _gap(values, others[np.uintp(other)]))
-        b = max(b, _gap(values, others[np.uintp(other + 1)]))
-        c = max(c, _gap(values, others[np.uintp(other + 2)]))
-        d = max(d, _gap(values, others[np.uintp(other + 3)]))
-    return a, b, c, d
-
-
-@step
-def _reach(forest: Forest, first: int, node: int) -> tuple[Any, Any]:
-    """From the LANES points that start at `first`, to the nearest and farthest of a node's box."""
-    points = forest.points
-    near = far = load(points, first, LANES) * 0
-    for axis in range(len(points)):
-        values = load(points, axis * points.shape[1] + first, LANES)
-        under = values * -1 + forest.boxes[node, 0, axis]
-        over = values - forest.boxes[node, 1, axis]
-        near, far = max(near, max(under, over)), max(far, min(under, over) * -1)
-    return near, far
-
-
-@step
-def _insert(best: Array, a: Any, b: Any, c: Any, d: Any) -> None:
-    """Sink four vectors of distances into `best`, which is sorted in every lane."""
-    for level in range(0, len(best), LANES):
-        held = load(best, level, LANES)
-        held, a = min(held, a), max(held, a)
-        held, b = min(held, b), max(held, b)
-        held, c = min(held, c), max(held, c)
-        held, d = min(held, d), max(held, d)
-        store(best, level, held)
-
-
-@kernel
-def _nearest(
-    forest: Forest, leaves: Array, unreached: int, found: Array, best: Array, pending: Array
-) -> None:
-    """`best` holds each lane's shortest distances in order: itself, k neighbours and one more."""
-    nodes, kept = forest.nodes, len(best) // LANES
-    last = (kept - 1) * LANES
-    done = 0
-    for leaf in leaves:
-        first, size = nodes[leaf, START], nodes[leaf, STOP] - nodes[leaf, START]
-        # Idle lanes start at 0, so that no node can improve them.
-        for lane in range(LANES):
-            best[lane] = unreached if lane < size else 0
-        for level in range(1, kept):
-            store(best, level * LANES, load(best, 0, LANES))
-        pending[0], depth = nodes[leaf, ROOT], 1
-        while depth:
-            depth -= 1
-            node = pending[np.uintp(depth)]
-            if not any_below(_reach(forest, first, node)[0], load(best, last, LANES)):
-                continue
-            child = np.uint32(nodes[node, CHILD])
-            if child:
-                axis = np.uintp(nodes[node, AXIS])
-                upper = forest.boxes[leaf, 0, axis] > forest.boxes[child, 1, axis]
-                pending[np.uintp(depth)] = child + 1 - upper
-                pending[np.uintp(depth + 1)] = child + upper
-                depth += 2
-                continue
-            start = nodes[node, START]
-            stop = min(nodes[node, STOP], start + max(LANES, kept))
-            for other in range(start, stop, 4):
-                a, b, c, d = _distances(forest.points, first, other, stop, unreached)
-                if any_below(min(min(a, b), min(c, d)), load(best, last, LANES)):
-                    _insert(best, a, b, c, d)
-        radius = load(best, last - LANES, LANES)
-        inside = radius * 0
-        for level in range(kept - 2):
-            inside = inside + below(load(best, level * LANES, LANES), radius)
-        store(best, 0, inside)
-        for i in range(size):
-            lane = min(i, LANES - 1)
-            found[0, done + i] = best[last - LANES + lane]
-            found[1, done + i] = best[lane]
-            found[2, done + i] = best[last + lane] == best[last - LANES + lane]
-        done += size
-
-
-@kernel
-def _count(
-    forest: Forest,
-    leaves: Array,
-    unreached: int,
-    radii: Array,
-    found: Array,
-    tallies: Array,
-    pending: Array,
-) -> None:
-    nodes = forest.nodes
-    done = 0
-    for leaf in leaves:
-        stop = nodes[leaf, STOP]
-        # The points of a large leaf are the same, but their radii may differ.
-        for first in range(nodes[leaf, START], stop, LANES):
-            size = min(LANES, stop - first)
-            for lane in range(LANES):
-                tallies[lane] = radii[first + lane] if lane < size else -1
-            radius = load(tallies, 0, LANES)
-            past = radius + 1
-            inside = within = radius * 0
-            pending[0], depth = nodes[leaf, ROOT], 1
-            while depth:
-                depth -= 1
-                node = pending[np.uintp(depth)]
-                start, end = nodes[node, START], nodes[node, STOP]
-                near, far = _reach(forest, first, node)
-                all_inside, all_within = below(far, radius), below(far, past)
-                if not total(below(near, radius) - all_inside + below(near, past) - all_within):
-                    inside = inside + all_inside * (end - start)
-                    within = within + all_within * (end - start)
-                elif nodes[node, CHILD]:
-                    pending[np.uintp(depth)] = nodes[node, CHILD]
-                    pending[np.uintp(depth + 1)] = nodes[node, CHILD] + 1
-                    depth += 2
-                else:
-                    for other in range(start, end, 4):
-                        for distance in _distances(forest.points, first, other, end, unreached + 1):
-                            inside = inside + below(distance, radius)
-                            within = within + below(distance, past)
-            store(tallies, LANES, inside)
-            store(tallies, 2 * LANES, within)
-            for lane in range(size):
-                found[0, done + lane] = tallies[LANES + lane]
-                found[1, done + lane] = tallies[2 * LANES + lane]
-            done += size
+def _nested_task(radius: Array, riders: tuple[Array, ...], forest: Forest, leaves: Array) -> Array:
+    found, tallies, pending = _workspace(forest, leaves, 6, 6)
+    count_nested(forest, leaves, beyond(radius.dtype), radius, riders, found, tallies, pending)
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
@@ -22,6 +23,19 @@ def _members(group: Sequence[Hashable]) -> str:
     names = ["(missing)" if name is None else str(name) for name in group[:_MEMBERS_SHOWN]]
     more = len(group) - len(names)
     return ", ".join(names) + (f" and {more:,} more" if more else "")
+
+
+def _with_ranges_joined(found: Clusters) -> Sequence[Sequence[Hashable]]:
+    """The groups, with each run of neighbouring ranges written as one."""
+    if "x" not in found.binned or found._places is None:
+        return found.groups
+    joined: list[list[Hashable]] = [[] for _ in found.groups]
+    rising = [(found.labels[row], found.names[row]) for row in found._places.argsort()]
+    for (label, _), run in itertools.groupby(rising, lambda each: (each[0], each[1] is None)):
+        names = [name for _, name in run]
+        ends = str(names[0]).split(" to ")[0], str(names[-1]).split(" to ")[-1]
+        joined[label].append(" to ".join(ends) if len(names) > 1 else names[0])
+    return joined
 
 
 def _conclusion(found: Clusters, target: str) -> str:
@@ -57,9 +71,10 @@ def clusters_page(
             ax.errorbar(*point, fmt="D", color="C2", fillstyle="none", label="held out")
         ax.legend(loc="lower right")
 
+    members = _with_ranges_joined(found)
     groups = [
         (str(number), f"{share:.1%}".rjust(6), _members(group))
-        for number, (share, group) in enumerate(zip(found.shares, found.groups, strict=True), 1)
+        for number, (share, group) in enumerate(zip(found.shares, members, strict=True), 1)
     ]
     measures = {
         "I(X;Y): the input about the target": found.ceiling,
