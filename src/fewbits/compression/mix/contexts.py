@@ -18,7 +18,7 @@ from fewbits.core.simd import load, store
 from fewbits.core.types import Array
 
 _NUMBERED = DIRECT + SELECTORS
-_LANES = HASHED + _NUMBERED
+_LANES, _PART = HASHED + _NUMBERED, 8
 # A row of factors for each feature, then a row of constants.
 _ROW_OF = {name: row for row, name in enumerate((*FEATURES, ""))}
 _ROWS = len(_ROW_OF)
@@ -70,10 +70,13 @@ def new_contexts(profiles: tuple[Profile, ...], first_cell: int) -> tuple[Contex
 def add_byte_features(contexts: Contexts, memory: Memory) -> None:
     """Start the sums for a new byte."""
     first = memory.seen[0].profile * _ROWS
-    sums = load(contexts.factors, (first + N_FEATURES) * _LANES, _LANES)
-    for row in range(N_BIT_FEATURES, N_FEATURES):
-        sums = sums + load(contexts.factors, (first + row) * _LANES, _LANES) * memory.values[row]
-    store(contexts.by_byte, 0, sums)
+    # LLVM would carry one vector of all the lanes round the loop a lane at a time.
+    for lane in range(0, _LANES, _PART):
+        factors = contexts.factors[first * _LANES + lane :]
+        sums = load(factors, N_FEATURES * _LANES, _PART)
+        for row in range(N_BIT_FEATURES, N_FEATURES):
+            sums = sums + load(factors, row * _LANES, _PART) * memory.values[row]
+        store(contexts.by_byte, lane, sums)
 
 
 @step
