@@ -11,9 +11,10 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.text import counted
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.data.symbols import Symbols, as_symbols
+from fewbits.sequences.best_tree import BestTree, Context, best_tree
 from fewbits.sequences.codes import Code, Family, naming_bits
-from fewbits.sequences.contexts import BestTree, Context, best_tree
 from fewbits.sequences.counts import check_order, descend
+from fewbits.sequences.depth import weigh_deep_enough
 from fewbits.sequences.dirichlet import fitted_bits
 from fewbits.sequences.gain import CompressionGain, shuffle_control
 from fewbits.sequences.machines import EpsilonMachine
@@ -23,9 +24,9 @@ from fewbits.sequences.proofs import Proof, prove
 from fewbits.sequences.rate import EntropyRate, rate_of
 from fewbits.sequences.reconstruction import seek_machine
 from fewbits.sequences.surrogates import null_values, shuffled
-from fewbits.sequences.trees import ContextTree, fit_tree, weigh, weigh_deep_enough
+from fewbits.sequences.trees import ContextTree, fit_tree
 from fewbits.sequences.two_part import two_part
-from fewbits.sequences.weighting import Weighting
+from fewbits.sequences.weighting import Weighting, weigh
 
 _FEW_SYMBOLS = 30
 _STAGES = 5

@@ -10,10 +10,10 @@ from fewbits.core.types import Array, Progress, int64
 from fewbits.core.units import LN2
 from fewbits.data.symbols import Symbols
 from fewbits.sequences.dirichlet import KT
-from fewbits.sequences.memory import (
+from fewbits.sequences.trie import (
     TALLY,
     VISITS,
-    Memory,
+    Trie,
     find,
     follow,
     forget,
@@ -42,11 +42,11 @@ def code_mixture(
     prior_odds = (split - leaf) * LN2 if tree else -math.inf
     fresh = np.isin(data.runs, data.bounds if separate else 0)
 
-    def work(memory: Memory, start: int, stop: int) -> None:
+    def work(trie: Trie, start: int, stop: int) -> None:
         run = int(data.runs.searchsorted(start, "right")) - 1
         _code(
             coder,
-            memory,
+            trie,
             data.codes,
             data.runs[run:],
             fresh[run:],
@@ -70,7 +70,7 @@ def tree_surprise(data: Symbols, depth: int, *, separate: bool = False) -> Array
 @kernel
 def _code(
     coder: Coder,
-    memory: Memory,
+    trie: Trie,
     codes: Array,
     runs: Array,
     fresh: Array,
@@ -82,26 +82,26 @@ def _code(
     surprise: Array,
 ) -> None:
     """A node's value is the log-odds that it is a leaf, less the prior's."""
-    nodes, path = memory.nodes, memory.path
+    nodes, path = trie.nodes, trie.path
     leaf_chance, weights = np.empty(len(path)), np.empty(len(path))
     links, counts = np.empty(len(path), np.int64), np.empty(len(path), np.int64)
     run = 0
     for position in range(start, stop):
         run += position == runs[run + 1]
         if position == runs[run] and fresh[run]:
-            forget(memory)
-        last = find(memory, codes, position, position - runs[run]) - 1
+            forget(trie)
+        last = find(trie, codes, position, position - runs[run]) - 1
         top, reach = 0 if prior_odds > -math.inf else last, 1.0
         for depth in range(top, last + 1):
             node = path[depth]
-            odds_against = 0.0 if depth == last else math.exp(-prior_odds - memory.values[node])
+            odds_against = 0.0 if depth == last else math.exp(-prior_odds - trie.values[node])
             leaf_chance[depth] = 1 / (1 + odds_against)
             weights[depth] = reach * leaf_chance[depth] / (nodes[node, VISITS] + size * alpha)
             reach *= 1 - leaf_chance[depth]
             links[depth], counts[depth] = nodes[node, TALLY], nodes[node, VISITS]
         levels, symbol = slice(top, last + 1), int64(codes[position])
         symbol = _code_bits(
-            coder, memory, symbol, size, alpha, weights[levels], links[levels], counts[levels]
+            coder, trie, symbol, size, alpha, weights[levels], links[levels], counts[levels]
         )
         codes[position] = symbol
         mixed = 1.0
@@ -109,10 +109,10 @@ def _code(
             node = path[depth]
             own = (counts[depth] + alpha) / (nodes[node, VISITS] + size * alpha)
             if depth < last:
-                memory.values[node] += math.log(own / mixed)
+                trie.values[node] += math.log(own / mixed)
             mixed = own if depth == last else mixed + leaf_chance[depth] * (own - mixed)
             if nodes[node, VISITS]:
-                tally(memory, node, symbol)
+                tally(trie, node, symbol)
         for depth in range(last + 1):
             nodes[path[depth], VISITS] += 1
         surprise[position] = 0.0 - math.log2(mixed)
@@ -121,7 +121,7 @@ def _code(
 @step
 def _code_bits(
     coder: Coder,
-    memory: Memory,
+    trie: Trie,
     symbol: int,
     size: int,
     alpha: float,
@@ -137,11 +137,11 @@ def _code_bits(
         unseen_of_zero, unseen_of_one = alpha * ((candidates + 1) >> 1), alpha * (candidates >> 1)
         weight_of_zero = weight_of_one = 0.0
         for level in range(len(weights)):
-            _, ones = follow(memory, links[level], counts[level], place, int64(1))
+            _, ones = follow(trie, links[level], counts[level], place, int64(1))
             weight_of_zero += weights[level] * (counts[level] - ones + unseen_of_zero)
             weight_of_one += weights[level] * (ones + unseen_of_one)
         bit = code_choice(coder, (symbol >> place) & 1, weight_of_zero, weight_of_one)
         for level in range(len(weights)):
-            links[level], counts[level] = follow(memory, links[level], counts[level], place, bit)
+            links[level], counts[level] = follow(trie, links[level], counts[level], place, bit)
         low, place = low + (bit << place), place + 1
     return low

@@ -11,11 +11,11 @@ from fewbits.core.types import Array
 from fewbits.core.units import LN2, Unit, from_bits
 from fewbits.data.symbols import as_symbols
 from fewbits.sequences.counts import descend, gather
+from fewbits.sequences.depth import weigh_deep_enough
 from fewbits.sequences.machines import EpsilonMachine
 from fewbits.sequences.markov import MARGIN_BITS
 from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.reconstruction import seek_machine, supported
-from fewbits.sequences.trees import weigh_deep_enough
 from fewbits.sequences.weighting import Weighting
 
 _Z = 1.96

@@ -17,7 +17,7 @@ from fewbits.sequences.dirichlet import dirichlet, sparse_bits
 from fewbits.sequences.entropies import plugin_bits
 from fewbits.sequences.futures import MAX_STATES, NO_EDGE, candidates, find_words
 from fewbits.sequences.machines import EpsilonMachine, build_machine
-from fewbits.sequences.trees import weigh
+from fewbits.sequences.weighting import weigh
 
 MAX_LABELS = 64
 

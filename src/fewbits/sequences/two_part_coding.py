@@ -10,7 +10,7 @@ from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array, Progress, int64
 from fewbits.data.symbols import Symbols
 from fewbits.sequences.counts import context_ids, count_contexts
-from fewbits.sequences.memory import FIRST, VISITS, Memory, find, forget, run_in_slices
+from fewbits.sequences.trie import FIRST, VISITS, Trie, find, forget, run_in_slices
 from fewbits.sequences.two_part import RESOLUTIONS, log_choose, quantise
 
 _NO_LIMIT = 2**52
@@ -36,9 +36,9 @@ def code_two_part(coder: Coder, data: Symbols, order: int, progress: Progress | 
     _code_model(coder, model, rows, size)
     row_at, next_row = np.empty(length, np.int32), np.zeros(1, np.int64)
 
-    def work(memory: Memory, start: int, stop: int) -> None:
+    def work(trie: Trie, start: int, stop: int) -> None:
         runs = data.runs[data.runs.searchsorted(start, "right") - 1 :]
-        _code_data(coder, memory, model, data.codes, runs, start, stop, row_at, next_row)
+        _code_data(coder, trie, model, data.codes, runs, start, stop, row_at, next_row)
 
     run_in_slices(size, order, length, work, progress)
 
@@ -113,7 +113,7 @@ def _code_model(coder: Coder, model: _Model, count: int, size: int) -> None:
 @kernel
 def _code_data(
     coder: Coder,
-    memory: Memory,
+    trie: Trie,
     model: _Model,
     codes: Array,
     runs: Array,
@@ -123,19 +123,19 @@ def _code_data(
     next_row: Array,
 ) -> None:
     if start == 0:
-        forget(memory)
+        forget(trie)
     run = 0
     for position in range(start, stop):
         run += position == runs[run + 1]
-        length = find(memory, codes, position, position - runs[run])
-        node = memory.path[length - 1]
-        if memory.nodes[node, VISITS]:
-            row_at[position] = row_at[memory.nodes[node, FIRST]]
+        length = find(trie, codes, position, position - runs[run])
+        node = trie.path[length - 1]
+        if trie.nodes[node, VISITS]:
+            row_at[position] = row_at[trie.nodes[node, FIRST]]
         else:
             row_at[position] = next_row[0]
             next_row[0] += 1
         for depth in range(length):
-            memory.nodes[memory.path[depth], VISITS] += 1
+            trie.nodes[trie.path[depth], VISITS] += 1
         first, last = model.rows[row_at[position]], model.rows[row_at[position] + 1]
         index = np.searchsorted(model.symbols[first:last], codes[position])
         index = code_symbol(coder, index, model.cumulative[first : last + 1])

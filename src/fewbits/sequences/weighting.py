@@ -13,7 +13,8 @@ import numpy as np
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
-from fewbits.sequences.counts import Contexts, Counts, gather
+from fewbits.data.symbols import Symbols
+from fewbits.sequences.counts import Contexts, Counts, count_contexts, descend, gather
 from fewbits.sequences.dirichlet import dirichlet, row_bits
 
 
@@ -155,6 +156,15 @@ class Weighting:
 
     def _empty_bits(self, depth: int) -> float:
         return prior_bits(self.size)[0] if depth < self.depth else 0.0
+
+
+def weigh(data: Symbols, depth: int, *, separate: bool = False) -> Weighting:
+    """The posterior over trees, given every symbol."""
+    table, contexts = count_contexts(data, depth, separate=separate)
+    weighting = Weighting(table, contexts)
+    for level in descend(table):
+        weighting.add(level)
+    return weighting
 
 
 @kernel

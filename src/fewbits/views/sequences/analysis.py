@@ -2,7 +2,7 @@
 
 from fewbits.core.text import counted
 from fewbits.sequences.analysis import Analysis
-from fewbits.sequences.contexts import Context
+from fewbits.sequences.best_tree import Context
 from fewbits.sequences.reconstruction import MAX_LABELS
 from fewbits.views.pages import Block, Grid, Page, describe
 from fewbits.views.sequences.labels import spell, spell_context

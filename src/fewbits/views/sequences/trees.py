@@ -10,7 +10,7 @@ import numpy as np
 
 from fewbits.core.text import counted
 from fewbits.core.types import Array
-from fewbits.sequences.trees import Context, ContextTree
+from fewbits.sequences.trees import ContextTree, Leaf
 from fewbits.views.pages import Block, Chart, Grid, Page, chart_label, describe
 from fewbits.views.sequences.labels import spell, spell_context
 
@@ -42,7 +42,7 @@ def _page(tree: ContextTree) -> Page:
     return Page("Context tree", blocks, f"{tree.bits:,.1f} bits; the best tree has {best}.")
 
 
-def tree_chart(captions: dict[Context, str], leaves: int) -> Chart:
+def tree_chart(captions: dict[Leaf, str], leaves: int) -> Chart:
     """A tree drawn from its root at the left, one step into the past a level."""
     part = f": {len(captions)} of its {leaves:,} leaves" if len(captions) < leaves else ""
     size = (7.5, 1.0 + 0.2 * max(len(captions), 4))
@@ -54,18 +54,18 @@ def surprise_chart(surprise: Callable[[], Array]) -> Chart:
     return Chart("Surprise along the data", partial(_draw_surprise, surprise))
 
 
-def _draw_tree(captions: dict[Context, str], ax: Axes) -> None:
+def _draw_tree(captions: dict[Leaf, str], ax: Axes) -> None:
     leaves = sorted(captions, key=lambda leaf: [str(label) for label in leaf[::-1]])
     depth = max(map(len, leaves))
     rows = {leaf: row for row, leaf in enumerate(leaves)}
 
-    def branch(group: Sequence[Context], level: int) -> float:
+    def branch(group: Sequence[Leaf], level: int) -> float:
         if len(group[0]) == level:
             row = rows[group[0]]
             ax.plot([level, depth + 0.1], [row, row], ":", color="#bbbbbb", linewidth=0.8, zorder=0)
             ax.text(depth + 0.15, row, chart_label(captions[group[0]], 70), va="center", fontsize=8)
             return row
-        children: dict[Hashable, list[Context]] = {}
+        children: dict[Hashable, list[Leaf]] = {}
         for leaf in group:
             children.setdefault(leaf[-1 - level], []).append(leaf)
         heights = {label: branch(below, level + 1) for label, below in children.items()}

@@ -27,7 +27,7 @@ _WORK_A_SLICE = 1 << 20
 _MOST_ROWS = 2**31
 
 
-class Memory(NamedTuple):
+class Trie(NamedTuple):
     """`path` lists the current context's nodes from the root. `values` is for the model's use."""
 
     depth: int
@@ -42,25 +42,25 @@ def run_in_slices(
     size: int,
     depth: int,
     length: int,
-    work: Callable[[Memory, int, int], None],
+    work: Callable[[Trie, int, int], None],
     progress: Progress | None = None,
 ) -> None:
-    """Call `work(memory, start, stop)` along `length` symbols, with room made for each slice."""
+    """Call `work(trie, start, stop)` along `length` symbols, with room made for each slice."""
     nodes, branches = np.zeros((1, _SIBLINGS + 2), np.int32), np.zeros((1, _COUNT + 2), np.int32)
     path = np.zeros(depth + 1, np.uint64)
-    memory = Memory(depth, nodes, np.zeros(1), branches, np.array([1, 1, 0]), path)
+    trie = Trie(depth, nodes, np.zeros(1), branches, np.array([1, 1, 0]), path)
     # A symbol unfolds at most each node of its path, and then adds itself.
     most_nodes, most_branches = 2 * (depth + 1), size.bit_length() * (depth + 1)
     stride = max(_WORK_A_SLICE // (most_nodes + most_branches), 1)
     for start in range(0, length, stride):
         stop = min(start + stride, length)
         new_nodes, new_branches = (stop - start) * most_nodes, (stop - start) * most_branches
-        memory = memory._replace(
-            nodes=_with_room(memory.nodes, memory.used[_NODES], new_nodes),
-            values=_with_room(memory.values, memory.used[_NODES], new_nodes),
-            branches=_with_room(memory.branches, memory.used[_BRANCHES], new_branches),
+        trie = trie._replace(
+            nodes=_with_room(trie.nodes, trie.used[_NODES], new_nodes),
+            values=_with_room(trie.values, trie.used[_NODES], new_nodes),
+            branches=_with_room(trie.branches, trie.used[_BRANCHES], new_branches),
         )
-        work(memory, start, stop)
+        work(trie, start, stop)
         checkpoint()
         if progress:
             progress(stop, length)
@@ -77,45 +77,45 @@ def _with_room(array: Array, used: int, more: int) -> Array:
 
 
 @step
-def forget(memory: Memory) -> None:
+def forget(trie: Trie) -> None:
     """Start a new model."""
-    memory.used[_ROOT] = _take(memory, _NODES)
+    trie.used[_ROOT] = _take(trie, _NODES)
 
 
 @step
-def find(memory: Memory, codes: Array, position: int, known: int) -> int:
+def find(trie: Trie, codes: Array, position: int, known: int) -> int:
     """Fill the path for `position`, which has `known` symbols of context, and return its length.
 
     The path ends at the full depth, at the start marker, or at a node that was never visited.
     """
-    nodes, node, depth = memory.nodes, np.uint64(memory.used[_ROOT]), 0
+    nodes, node, depth = trie.nodes, np.uint64(trie.used[_ROOT]), 0
     while True:
-        memory.path[depth] = node
+        trie.path[depth] = node
         if nodes[node, VISITS] == 0:
             nodes[node, FIRST], nodes[node, _KNOWN] = position, known
             return depth + 1
-        last = depth == memory.depth or depth > known
+        last = depth == trie.depth or depth > known
         if nodes[node, VISITS] == 1:
             first, first_known = nodes[node, FIRST], nodes[node, _KNOWN]
             nodes[node, TALLY] = ~int64(codes[first])
             if not last:
-                child = _child(memory, node, _digit(codes, first, first_known, depth))
+                child = _child(trie, node, _digit(codes, first, first_known, depth))
                 nodes[child, FIRST], nodes[child, _KNOWN] = first, first_known
                 nodes[child, VISITS] = 1
         if last:
             return depth + 1
-        node = _child(memory, node, _digit(codes, position, known, depth))
+        node = _child(trie, node, _digit(codes, position, known, depth))
         depth += 1
 
 
 @step
-def tally(memory: Memory, node: np.uint64, symbol: int) -> None:
+def tally(trie: Trie, node: np.uint64, symbol: int) -> None:
     """Count `symbol` at a node that has been visited."""
-    branches, link, count = memory.branches, memory.nodes[node, TALLY], memory.nodes[node, VISITS]
+    branches, link, count = trie.branches, trie.nodes[node, TALLY], trie.nodes[node, VISITS]
     if link == ~symbol:
         return
     if link < 0:
-        link = memory.nodes[node, TALLY] = _unfold(memory, link, count, int64(0))
+        link = trie.nodes[node, TALLY] = _unfold(trie, link, count, int64(0))
     place = 0
     while True:
         branch, bit = np.uint64(link), np.uint64((symbol >> place) & 1)
@@ -125,26 +125,26 @@ def tally(memory: Memory, node: np.uint64, symbol: int) -> None:
             branches[branch, bit] = ~symbol
             return
         if link < 0:
-            link = branches[branch, bit] = _unfold(memory, link, count, place)
+            link = branches[branch, bit] = _unfold(trie, link, count, place)
 
 
 @step
-def follow(memory: Memory, link: int, count: int, place: int, bit: int) -> tuple[int, int]:
+def follow(trie: Trie, link: int, count: int, place: int, bit: int) -> tuple[int, int]:
     """The link and the count of those of a tally's `count` symbols that have `bit` at `place`."""
     if link >= 0:
         branch, side = np.uint64(link), np.uint64(bit)
         return (
-            int64(memory.branches[branch, side]),
-            int64(memory.branches[branch, np.uint64(_COUNT) + side]),
+            int64(trie.branches[branch, side]),
+            int64(trie.branches[branch, np.uint64(_COUNT) + side]),
         )
     return (link, count) if (~link >> place) & 1 == bit else (0, 0)
 
 
 @step
-def _unfold(memory: Memory, lone: int, count: int, place: int) -> int:
+def _unfold(trie: Trie, lone: int, count: int, place: int) -> int:
     """A branch for a lone symbol that another is about to join."""
-    branch, bit = _take(memory, _BRANCHES), (~lone >> place) & 1
-    memory.branches[branch, bit], memory.branches[branch, _COUNT + bit] = lone, count
+    branch, bit = _take(trie, _BRANCHES), (~lone >> place) & 1
+    trie.branches[branch, bit], trie.branches[branch, _COUNT + bit] = lone, count
     return branch
 
 
@@ -154,20 +154,20 @@ def _digit(codes: Array, position: int, known: int, back: int) -> int:
 
 
 @step
-def _child(memory: Memory, parent: np.uint64, digit: int) -> np.uint64:
+def _child(trie: Trie, parent: np.uint64, digit: int) -> np.uint64:
     """Find or make the child that `digit` leads to."""
-    nodes, holder, field, bits = memory.nodes, parent, np.uint64(_CHILD), digit
+    nodes, holder, field, bits = trie.nodes, parent, np.uint64(_CHILD), digit
     while nodes[holder, field]:
         holder = np.uint64(nodes[holder, field])
         if nodes[holder, _DIGIT] == digit:
             return holder
         field, bits = np.uint64(_SIBLINGS + (bits & 1)), bits >> 1
-    child = np.uint64(_take(memory, _NODES))
+    child = np.uint64(_take(trie, _NODES))
     nodes[holder, field], nodes[child, _DIGIT] = child, digit
     return child
 
 
 @step
-def _take(memory: Memory, pool: int) -> int:
-    memory.used[pool] += 1
-    return int(memory.used[pool] - 1)
+def _take(trie: Trie, pool: int) -> int:
+    trie.used[pool] += 1
+    return int(trie.used[pool] - 1)
