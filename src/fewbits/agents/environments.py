@@ -92,6 +92,8 @@ def _numbers(table: Table) -> Array:
     for name, column in table.columns.items():
         if column.kind != "number":
             raise FewbitsError(f"column {name!r} must hold an arm's probabilities, as numbers")
+        if column.missing.any():
+            raise FewbitsError(f"column {name!r} is empty in row {column.missing.argmax() + 1}")
     names = list(table.columns)
     if len(names) > 1 and _numbers_rows(table, *names[:2]):
         warn(f"left out the column {names.pop(0)!r}, which numbers the rows")

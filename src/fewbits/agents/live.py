@@ -1,5 +1,6 @@
 """The default agent, one call at a time."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -74,4 +75,4 @@ class Runner:
         return compiled(state, *arguments)
 
 
-RUNNER = Runner(_PLAIN_BLOCKS)
+RUNNER = Runner(0 if "numba" in sys.modules else _PLAIN_BLOCKS)

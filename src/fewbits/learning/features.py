@@ -9,6 +9,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
 from fewbits.data.columns import as_column, as_table
+from fewbits.data.labels import untensored
 from fewbits.data.tables import Column, Table
 from fewbits.information.arguments import check_numeric_text
 from fewbits.learning.samples import MOST_LEVELS, Sample, check_rows
@@ -53,6 +54,8 @@ def _from_table(name: str, table: Table, sample: Sample) -> Array:
         if len(table.columns) > 1 and (reason := _no_feature(each, table[each], sample)):
             warn(f"left out the column {each!r}, which {reason}")
             continue
+        if table[each].ordered and np.isinf(table[each].values[sample.kept]).any():
+            raise FewbitsError(f"column {each!r} holds infinity; replace it, or leave it empty")
         check_numeric_text(f"column {each!r}", table[each], "convert it")
         parts += _encoded(table[each], sample.kept)
         _check_cells(name, len(sample.labels) * len(parts))
@@ -88,8 +91,7 @@ def _as_numbers(name: str, features: Any) -> Array:
         features = features.astype(np.float32).toarray()
     if isinstance(features, np.ma.MaskedArray):
         features = np.ma.filled(features.astype(float), np.nan)
-    if hasattr(features, "detach"):
-        features = features.detach().cpu().float()
+    features = untensored(features)
     problem = FewbitsError(f"{name} must be an array of numbers, or a table")
     try:
         numbers = np.asarray(features)
