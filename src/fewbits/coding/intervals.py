@@ -5,7 +5,7 @@ import math
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 
-from fewbits.coding.weights import BySymbol, exact_distribution
+from fewbits.coding.weights import BySymbol, whole_weights
 from fewbits.core.errors import FewbitsError
 from fewbits.core.result import Result, frozen
 
@@ -37,7 +37,9 @@ class Interval(Result):
 
 def arithmetic_interval(message: Iterable[Hashable], probabilities: BySymbol) -> Interval:
     """The interval of a message of up to 2,000 symbols, which divide [0, 1) in the order given."""
-    chances = exact_distribution(probabilities)
+    weights = whole_weights(probabilities)
+    total = sum(weights.values())
+    chances = {symbol: Fraction(weight, total) for symbol, weight in weights.items()}
     try:
         symbols = tuple(itertools.islice(message, MAX_MESSAGE + 1))
         unknown = [symbol for symbol in symbols if symbol not in chances]

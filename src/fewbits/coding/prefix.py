@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.coding.weights import BySymbol, by_symbol, exact_distribution, positive_weights
+from fewbits.coding.weights import BySymbol, by_symbol, positive_weights, whole_weights
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.jit import kernel
 from fewbits.core.result import Result, frozen
@@ -74,8 +74,9 @@ def canonical_code(lengths: BySymbol) -> PrefixCode:
 
 def shannon_code(probabilities: BySymbol) -> PrefixCode:
     """The code with lengths ⌈−log₂ p⌉, from probabilities or counts."""
-    chances = exact_distribution(probabilities)
-    return _code_for(chances, [(math.ceil(1 / p) - 1).bit_length() for p in chances.values()])
+    weights = whole_weights(probabilities)
+    total = sum(weights.values())
+    return _code_for(weights, [((total - 1) // each).bit_length() for each in weights.values()])
 
 
 def huffman_code(probabilities: BySymbol) -> PrefixCode:

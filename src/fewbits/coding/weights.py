@@ -42,13 +42,13 @@ def positive_weights(weights: BySymbol) -> dict[Hashable, Any]:
     return kept
 
 
-def exact_distribution(weights: BySymbol) -> dict[Hashable, Fraction]:
-    """Probabilities or counts as fractions that sum to 1, without the zeros."""
+def whole_weights(weights: BySymbol) -> dict[Hashable, int]:
+    """Probabilities or counts as integers in exactly their proportions, without the zeros."""
     exact = {symbol: _exact(weight) for symbol, weight in positive_weights(weights).items()}
-    total = sum(exact.values())
-    return {symbol: weight / total for symbol, weight in exact.items()}
+    scale = math.lcm(*{weight.denominator for weight in exact.values()})
+    return {symbol: w.numerator * (scale // w.denominator) for symbol, w in exact.items()}
 
 
-def _exact(weight: Any) -> Fraction:
+def _exact(weight: Any) -> Fraction | int:
     """The number as it is written, so that 0.3 is 3/10."""
-    return weight if isinstance(weight, Fraction) else Fraction(str(weight))
+    return weight if type(weight) in (int, Fraction) else Fraction(str(weight))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
+from fewbits.core import simd
 from fewbits.core.errors import whole_number
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import checkpoint
@@ -21,6 +22,7 @@ from fewbits.data.symbols import Symbols
 MAX_ORDER = 256
 
 _KEY_BITS = 63
+_AHEAD = 24
 
 
 class Counts(NamedTuple):
@@ -41,12 +43,17 @@ class Counts(NamedTuple):
 
 
 class _Classes(NamedTuple):
-    """Positions grouped by their last `length` symbols: `ids` is empty if there is one class."""
+    """Positions grouped by their last `length` symbols: `ids` is empty if there is one class.
+
+    Once refined, `ranking` lists the positions by class, and `tied` is where a class has several.
+    """
 
     length: int
     ids: Array
     shared: Array
     example: Array
+    ranking: Array | None = None
+    tied: Array | None = None
 
 
 class Contexts(NamedTuple):
@@ -86,7 +93,7 @@ def count_contexts(
     classes = _first_classes(data, separate)
     while (bits := _id_bits(classes) + width * (order - classes.length) + tail_bits) > _KEY_BITS:
         classes = _refine(data, classes, order)
-    length = order - classes.length
+    length, classes = order - classes.length, classes._replace(ranking=None, tied=None)
     keys = np.empty(len(data), np.uint32 if bits <= 32 else np.uint64)
     flags = np.empty(0, bool) if marked is None else marked
     _pack(data.codes, data.runs, classes.ids, classes.length, length, width, tail_bits, flags, keys)
@@ -159,7 +166,9 @@ def _id_bits(classes: _Classes) -> int:
 
 
 def _first_classes(data: Symbols, separate: bool) -> _Classes:
-    bounds = np.unique(data.bounds) if separate else np.array([0, len(data)])
+    bounds = (
+        data.bounds[np.diff(data.bounds, prepend=-1) > 0] if separate else np.array([0, len(data)])
+    )
     count = len(bounds) - 1
     ids = np.repeat(np.arange(count, dtype=np.int32), np.diff(bounds) * (count > 1))
     return _Classes(0, ids, np.full(count, -1, np.int16), bounds[:-1])
@@ -173,12 +182,16 @@ def _refine(data: Symbols, classes: _Classes, order: int) -> _Classes:
     keys = np.empty(len(data), np.uint64)
     no_flags = np.empty(0, bool)
     _pack(data.codes, data.runs, classes.ids, classes.length, length, width, 0, no_flags, keys)
-    ranking = keys.argsort()
-    ids = np.empty(len(data), np.int32)
-    shared, example = _rank(keys, ranking, classes.length, length, width, classes.shared, ids)
+    if classes.ranking is None:
+        ranking = keys.argsort()
+    else:
+        ranking, unsettled = classes.ranking, classes.ranking[classes.tied]
+        ranking[classes.tied] = unsettled[keys[unsettled].argsort()]
+    ids, tied = np.empty(len(data), np.int32), np.empty(len(data), bool)
+    shared, example = _rank(keys, ranking, classes.length, length, width, classes.shared, ids, tied)
     # Once every position stands alone, older symbols split nothing.
     reached = order if len(shared) == len(data) else classes.length + length
-    return _Classes(reached, ids, shared, example)
+    return _Classes(reached, ids, shared, example, ranking, tied)
 
 
 def _empty(order: int, rows: int, cells: int) -> Counts:
@@ -226,13 +239,24 @@ def _pack(
 
 @kernel
 def _rank(
-    keys: Array, ranking: Array, skip: int, length: int, width: int, class_shared: Array, ids: Array
+    keys: Array,
+    ranking: Array,
+    skip: int,
+    length: int,
+    width: int,
+    class_shared: Array,
+    ids: Array,
+    tied: Array,
 ) -> tuple[Array, Array]:
     shared, example = np.empty(len(keys), np.int16), np.empty(len(keys), np.int64)
     count, previous = 0, -1
-    for position in ranking:
+    for rank, position in enumerate(ranking):
+        simd.prefetch(keys, ranking[min(rank + _AHEAD, len(keys) - 1)])
         key = int64(keys[position])
-        if key != previous:
+        tied[rank] = key == previous
+        if key == previous:
+            tied[rank - 1] = True
+        else:
             shared[count] = _shared(key, previous, skip, length, width, class_shared)
             example[count] = position
             count += 1

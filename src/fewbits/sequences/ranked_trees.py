@@ -5,7 +5,8 @@ more. Reversals are made in the order of their contexts, so that each tree is me
 """
 
 import heapq
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ def _reversed_at(weighting: Weighting, tree: dict[Path, _Node], path: Path) -> d
     if node.splits:
         return {each: n for each, n in tree.items() if each[: len(path)] != path} | flipped
     if node.start == node.stop:
-        return tree | _empty_children(weighting, path) | flipped
+        return tree | _empty_children(weighting, [path], len(path)) | flipped
     top = weighting.nodes(len(path), np.array([node.start]), np.array([node.stop]))
     return tree | _subtree(weighting, top, force=True)
 
@@ -59,16 +60,17 @@ def _subtree(weighting: Weighting, top: Nodes, *, force: bool) -> dict[Path, _No
     """The best subtree under a node, or with `force` the best that splits it."""
     tree: dict[Path, _Node] = {}
     for nodes, splits in weighting.walk(top, lambda n: (n.regret < 0) | (force and n is top)):
-        paths = map(tuple, weighting.contexts.spell(nodes.starts, nodes.depth).tolist())
-        fields = (array.tolist() for array in (splits, nodes.regret, nodes.starts, nodes.stops))
-        for path, node in zip(paths, map(_Node, *fields), strict=True):
-            if -1 not in path:
-                tree[path] = node
-                if node.splits:
-                    tree.update(_empty_children(weighting, path))
+        spelled = weighting.contexts.spell(nodes.starts, nodes.depth)
+        real = (spelled >= 0).all(axis=1)
+        paths = list(map(tuple, spelled[real].tolist()))
+        fields = (each[real].tolist() for each in (splits, nodes.regret, nodes.starts, nodes.stops))
+        tree.update(zip(paths, map(_Node, *fields), strict=True))
+        # The next level replaces those that have data.
+        parents = itertools.compress(paths, splits[real])
+        tree.update(_empty_children(weighting, parents, nodes.depth))
     return tree
 
 
-def _empty_children(weighting: Weighting, path: Path) -> dict[Path, _Node]:
-    empty = _Node(False, weighting.empty_regret(len(path) + 1), 0, 0)
-    return {(*path, code): empty for code in range(weighting.size)}
+def _empty_children(weighting: Weighting, parents: Iterable[Path], depth: int) -> dict[Path, _Node]:
+    empty = _Node(False, weighting.empty_regret(depth + 1), 0, 0)
+    return {(*path, code): empty for path in parents for code in range(weighting.size)}

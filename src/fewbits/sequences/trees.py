@@ -158,4 +158,5 @@ def fit_tree(data: Symbols, depth: int, whole: Weighting | None = None) -> Conte
 
 
 def _labelled(paths: list[Path], data: Symbols) -> tuple[Leaf, ...]:
-    return tuple(tuple(data.alphabet[code] for code in path[::-1]) for path in sorted(paths))
+    alphabet = data.alphabet
+    return tuple([tuple([alphabet[code] for code in path[::-1]]) for path in sorted(paths)])

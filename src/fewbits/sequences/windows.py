@@ -17,6 +17,7 @@ UNBROKEN = np.array([0, MAX_SYMBOLS])
 _BATCH = 2048
 _LANES = 32
 _GLANCE = 4096
+_COPIES, _SMALL_TABLE = 4, 1024
 _FEW_CELLS, _MOST_CELLS = 1 << 17, 1 << 26
 
 
@@ -78,14 +79,19 @@ def count_windows(
         cells = other_base * float(base) ** length
         if cells > min(max(4 * len(values), _FEW_CELLS), _MOST_CELLS):
             break
-        counts = np.zeros(int(cells), np.int32)
+        # An increment waits for the last one to the same cell, so a small table has copies.
+        copies = _COPIES if cells <= min(_SMALL_TABLE, len(values) / 32) else 1
+        counts = np.zeros((copies, int(cells)), np.int32)
         # A mostly empty table is quicker to revisit than to scan.
         used = np.empty(len(values) + 1 if len(values) < cells else 0, np.uint32)
         room = np.empty((3, _BATCH + length + _LANES), np.uint32)
         digits, other_digits = (values, low, base), (other, other_low, other_base)
         distinct = _count(digits, runs, length, other_digits, lag, counts, used, room)
         if distinct >= 0:
-            return counts, used[:distinct], low, base, other_base
+            for copy in range(1, copies):
+                for cell in range(int(cells)):
+                    counts[0, cell] += counts[copy, cell]
+            return counts[0], used[:distinct], low, base, other_base
     return np.empty(0, np.int32), np.empty(0, np.uint32), 0, 0, 0
 
 
@@ -125,8 +131,8 @@ def _count(
             if len(used):
                 for key in keys[:size]:
                     used[distinct] = key
-                    distinct += counts[key] == 0
-                    counts[key] += 1
+                    distinct += counts[0, key] == 0
+                    counts[0, key] += 1
             else:
                 _tally(counts, keys[:size], values, start + _BATCH)
     return distinct
@@ -139,9 +145,10 @@ def _tally(counts: Array, keys: Array, values: Array, upcoming: int) -> None:
     for block in range(0, whole, 8):
         simd.prefetch(values, upcoming + block)
         for offset in range(8):
-            counts[keys[np.uint64(block + offset)]] += 1
+            copy = np.uint64(offset % _COPIES & len(counts) - 1)
+            counts[copy, keys[np.uint64(block + offset)]] += 1
     for key in keys[whole:]:
-        counts[key] += 1
+        counts[0, key] += 1
 
 
 @step
