@@ -170,6 +170,8 @@ def test_rows_that_agree_by_chance_are_kept():
         {"x": levels.astype(str), "z": z > 0, "y": levels % 2},
         {"x": x * (x > 0), "z": z * (x > 0), "y": x > 1},
         {"x": rng.permutation(5000), "y": x.round(3)},
+        {"x": (x * 1500).round(), "y": x > 0},
+        {**dict(enumerate((2 * x + rng.normal(size=(30, 5000))).round().clip(-2, 2))), "y": x > 0},
         {**dict(enumerate(rng.random((30, 5000)) < 0.05)), "y": z > 0},
         {**dict(enumerate(levels % 60 == np.arange(60)[:, None])), "y": levels % 2},
     ]:

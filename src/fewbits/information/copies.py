@@ -10,7 +10,7 @@ from fewbits.information.arguments import rows_of
 
 # A column shows nothing with fewer distinct values than this.
 _FEWEST_VALUES = 20
-_FEWEST_PAIRS = 10
+_FEWEST_REPEATED = 10
 # Repeats are copies only if chance explains less than this share of them.
 _BY_CHANCE = 0.2
 # A value this many times as common as its column's average is an atom, such as a 0 or a default.
@@ -57,10 +57,11 @@ def _whole_copies(columns: Sequence[Column]) -> Array:
         return copies
     for index in (index for index in varying if len(sizes[index]) >= _FEWEST_VALUES):
         copies |= _telling_rows(columns[index], len(originals), narrow=len(varying) < 3)
+    repeated = np.count_nonzero(repeats > 1)
     # Many coarse columns make an ID together, if few more rows agree without a third of them.
-    if len(varying) >= 3 and agreeing >= _FEWEST_PAIRS and _is_id(repeats, len(originals)):
+    if len(varying) >= 3 and repeated >= _FEWEST_REPEATED and _is_id(repeats, len(originals)):
         thirds = (_row_hashes(columns, third.tolist()) for third in np.array_split(varying, 3))
-        if all(_equal_pairs(rows - third) <= 2 * agreeing for third in thirds):
+        if all(len(originals) - len(_sizes(rows - third)) <= repeated / 2 for third in thirds):
             copies |= repeats[inverse] <= _ATOM * repeats.mean()
     copies[originals] = False
     # If rows agreed by chance, then many more would agree in all columns but one.
@@ -87,7 +88,7 @@ def _telling_rows(column: Column, distinct_rows: int, *, narrow: bool) -> Array:
         # With only a target beside it, a column on a filled grid may well repeat and determine it.
         gaps = np.diff(values[np.isfinite(values)])
         continuous = continuous and np.median(gaps) > 10 * gaps.min()
-        an_id = an_id and sizes.mean() <= 2
+        an_id = an_id and sizes.mean() <= 2 and not column.ordered
     if continuous or an_id:
         telling[present] = sizes[inverse] <= _ATOM * sizes.mean()
     return telling
