@@ -8,6 +8,7 @@ import numpy as np
 from fewbits.bottleneck.checks import finite, positive
 from fewbits.bottleneck.columns import pair_of_labels
 from fewbits.core.errors import FewbitsError, warn
+from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.data.labels import number
 from fewbits.information.arguments import check_order
@@ -70,13 +71,22 @@ class Cells(NamedTuple):
 
     def grouped(self, labels: Array, groups: int) -> Array:
         """The dense table of the rows' groups against the columns."""
-        places = self.for_cells(labels * self.width) + self.columns
-        return np.bincount(places, self.counts, groups * self.width).reshape(groups, self.width)
+        table = np.zeros((groups, self.width))
+        _add_rows(self.starts, self.columns, self.counts, labels.astype(np.int64), table)
+        return table
 
     def information(self) -> float:
         """I(X;Y) in nats."""
         margins = entropy(self.row_totals()) + entropy(self.column_totals())
         return max(0.0, margins - entropy(self.counts))
+
+
+@kernel
+def _add_rows(starts: Array, columns: Array, counts: Array, labels: Array, table: Array) -> None:
+    for row in range(len(labels)):
+        group = np.uintp(labels[row])
+        for cell in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
+            table[group, np.uintp(columns[cell])] += counts[cell]
 
 
 class Joint(NamedTuple):
