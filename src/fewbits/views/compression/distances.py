@@ -35,7 +35,8 @@ def _page(found: Distances) -> Page:
         from scipy.cluster.hierarchy import leaves_list
 
         order = leaves_list(found.merges)
-        image = ax.imshow(found.matrix[np.ix_(order, order)], vmin=0, vmax=1, cmap="Blues_r")
+        ordered = found.matrix[np.ix_(order, order)]
+        image = ax.imshow(ordered, vmin=0, vmax=1, cmap="Blues_r", aspect="auto")
         named = order if count <= _MOST_LABELS else order[:0]
         numbered = order if count <= 2 * _MOST_COLUMNS else order[:0]
         ax.set_yticks(range(len(named)), [f"{labels[item]}  {item + 1}" for item in named])
