@@ -75,3 +75,9 @@ def test_relabelling_changes_nothing(worked):
     renamed = np.array([90, -4, 7, 0])[list(map(int, x))]
     for code in (fewbits.context_tree, fewbits.two_part_code, fewbits.select_order):
         assert code(x).bits == code(renamed).bits
+
+
+def test_a_large_best_tree_is_the_first_of_the_top():
+    x = np.resize(np.random.default_rng(0).integers(4, size=300), 6000).reshape(3, -1)
+    tree = fewbits.context_tree(x, 7, alphabet=range(5))
+    assert len(tree.leaves) > 300 and tree.top(1)[0].leaves == tree.leaves

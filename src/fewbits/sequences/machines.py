@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.core.errors import FewbitsError
+from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Rng
 from fewbits.data.sources import unifilar
+from fewbits.data.symbols import MAX_SYMBOLS
 from fewbits.sequences.futures import MAX_STATES, NO_EDGE
 
 _FORMAT, _VERSION = "fewbits-machine", 1
@@ -50,6 +51,7 @@ class EpsilonMachine(Result):
 
     def sample(self, length: int, *, rng: Rng = None) -> list[Hashable]:
         """A new sequence from the machine."""
+        length = whole_number("length", length, 0, MAX_SYMBOLS)
         codes = unifilar(length, _emissions(self._counts), np.maximum(self._successors, 0), rng=rng)
         return [self.alphabet[code] for code in codes.tolist()]
 

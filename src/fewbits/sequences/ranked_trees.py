@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.core.types import Array
 from fewbits.sequences.weighting import Nodes, Weighting
 
 # Codes, most recent first.
@@ -22,6 +23,23 @@ class _Node(NamedTuple):
     regret: float
     start: int
     stop: int
+
+
+def best_leaves(weighting: Weighting) -> Iterator[Array]:
+    """The best tree's leaves as rows of codes, most recent first: a sorted table for each depth."""
+    size, paths = weighting.size, np.empty((1, 0), np.int32)
+    # Where each node that has data stands among the `paths`, which include those that have none.
+    places = np.zeros(1, np.int64)
+    for nodes, splits in weighting.best_tree():
+        yield np.delete(paths, places[splits], axis=0)
+        parents = paths[places[splits]]
+        codes = np.tile(np.arange(size, dtype=np.int32), len(parents))
+        paths = np.column_stack([np.repeat(parents, size, axis=0), codes])
+        if len(parents):
+            children, parent_of = weighting.children(nodes, splits)
+            # The start marker's child, with code −1, never splits: its place is not used.
+            last = weighting.contexts.spell(children.starts, children.depth)[:, -1]
+            places = (splits.cumsum() - 1)[parent_of] * size + last
 
 
 def ranked_trees(weighting: Weighting, count: int) -> Iterator[tuple[list[Path], float]]:

@@ -1,6 +1,7 @@
 """Bayesian context trees."""
 
 import functools
+import itertools
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from fewbits.data.symbols import MAX_SYMBOLS, Symbols, as_symbols
 from fewbits.sequences.counts import check_order, count_contexts, descend, heads
 from fewbits.sequences.dirichlet import KT
 from fewbits.sequences.mixture_coding import tree_surprise
-from fewbits.sequences.ranked_trees import Path, ranked_trees
+from fewbits.sequences.ranked_trees import Path, best_leaves, ranked_trees
 from fewbits.sequences.tree_sampling import sample_codes
 from fewbits.sequences.weighting import Weighting, weigh
 
@@ -37,7 +38,7 @@ class ContextTree(Result):
 
     `bits` pays for every symbol. `evidence_bits`, `leaves` and `posterior` take the first `depth`
     symbols after each break as given, so `evidence_bits` is not to be ranked against codes. A leaf
-    is a tuple of labels, oldest first.
+    is a tuple of labels, oldest first, and shorter leaves come first.
     """
 
     depth: int
@@ -56,7 +57,7 @@ class ContextTree(Result):
     @property
     def map_depth(self) -> int:
         """The length of the longest leaf."""
-        return max(map(len, self.leaves))
+        return len(self.leaves[-1])
 
     @functools.cached_property
     def _whole(self) -> Weighting:
@@ -149,9 +150,8 @@ def fit_tree(data: Symbols, depth: int, whole: Weighting | None = None) -> Conte
         given_starts.add(level)
         if not whole:
             totals.add(level)
-    paths, _ = next(ranked_trees(given_starts, 1))
     posterior = min(2 ** (given_starts.bits - given_starts.best_bits), 1.0)
-    leaves = _labelled(paths, data)
+    leaves = _spelled(best_leaves(given_starts), data)
     return ContextTree(
         depth, totals.bits, given_starts.bits, leaves, posterior, given_starts, whole
     )
@@ -159,4 +159,13 @@ def fit_tree(data: Symbols, depth: int, whole: Weighting | None = None) -> Conte
 
 def _labelled(paths: list[Path], data: Symbols) -> tuple[Leaf, ...]:
     alphabet = data.alphabet
-    return tuple([tuple([alphabet[code] for code in path[::-1]]) for path in sorted(paths)])
+    return tuple(
+        [tuple([alphabet[code] for code in path[::-1]]) for path in sorted(sorted(paths), key=len)]
+    )
+
+
+def _spelled(tables: Iterable[Array], data: Symbols) -> tuple[Leaf, ...]:
+    """`_labelled` for tables of paths, which is several times quicker on a large tree."""
+    labels = np.fromiter(data.alphabet, object)
+    rows = (zip(*labels[paths.T[::-1]].tolist(), strict=True) for paths in tables)
+    return tuple(itertools.chain.from_iterable(rows)) or ((),)

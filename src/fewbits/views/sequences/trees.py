@@ -27,12 +27,12 @@ def _page(tree: ContextTree) -> Page:
         (
             str(rank),
             f"{len(each.leaves):,}",
-            str(max(map(len, each.leaves))),
+            str(len(each.leaves[-1])),
             f"{each.posterior:.3g}",
         )
         for rank, each in enumerate(tree.top(3), 1)
     ]
-    leaves = sorted(tree.leaves, key=len)[:_MOST_LEAVES]
+    leaves = tree.leaves[:_MOST_LEAVES]
     blocks: list[Block] = [
         tree_chart({leaf: spell_context(leaf) for leaf in leaves}, len(tree.leaves)),
         Grid("The most probable trees", ("rank", "leaves", "depth", "posterior"), rows),
