@@ -152,4 +152,5 @@ def test_a_column_that_numbers_the_rows_is_no_arm(cli, tmp_path, text):
     found = cli("bandit", "simulate", tmp_path / "rates.csv", "--steps", 50, "-a", "beta", "--json")
     expected = fewbits.simulate("beta", [[0.9, 0.1], [0.2, 0.7]], steps=50)
     assert found.json["results"] == [result.to_dict() for result in expected]
+    assert f"{expected['beta'].regret:.1f} ±" in expected["beta"]._repr_html_()
     assert "numbers the rows" in found.json["warnings"][0]

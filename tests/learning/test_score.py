@@ -172,9 +172,9 @@ def test_a_column_is_several_texts(column):
     assert score(column(["one", "three"]), "gzip").file_sizes == (3, 5)
 
 
-def test_a_files_name_is_text_with_a_warning():
-    with pytest.warns(FewbitsWarning, match="pass a pathlib"):
-        assert score(__file__, "gzip").size == len(__file__.encode())
+def test_a_files_name_is_not_taken_for_text():
+    with pytest.raises(FewbitsError, match="a file's name"):
+        score(__file__, "gzip")
 
 
 def test_the_totals_cross_at_the_break_even_point(tiny):

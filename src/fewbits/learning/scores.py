@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.compression.content import as_bytes
-from fewbits.core.errors import FewbitsError, one_of, warn
+from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Progress
 from fewbits.data.bytes_in import read_bytes
@@ -125,8 +125,6 @@ def score(
 def _named(data: Any) -> dict[str, Any]:
     if isinstance(data, Mapping):
         return {str(name): item for name, item in data.items()}
-    if isinstance(data, str) and os.path.isfile(data):  # noqa: PTH113
-        warn(f"scoring the text {data!r}; for the file of that name, pass a pathlib.Path")
     items = data if _holds_texts(data) else [data]
     return {
         os.fspath(item) if isinstance(item, os.PathLike) else f"text {number}": item

@@ -29,8 +29,8 @@ def _with_margin(mean: float | None, interval: tuple[float, float] | None, form:
     return f"{mean:{form}}" + ("" if math.isnan(margin) else f" ± {margin:{form.lstrip('+')}}")
 
 
-def _table(simulation: Simulation) -> Grid:
-    header = ["agent", "regret", "recovery" if simulation.switch else "best-arm share"]
+def _table(results: Sequence[Performance], share: str, rival: str | None) -> Grid:
+    header = ["agent", "regret", share]
     rows = [
         [
             result.name,
@@ -38,10 +38,10 @@ def _table(simulation: Simulation) -> Grid:
             _with_margin(result.recovery, result.recovery_interval, ".3f"),
             _with_margin(result.difference, result.difference_interval, "+,.1f"),
         ]
-        for result in simulation.results
+        for result in results
     ]
-    if simulation.results[-1].against:
-        header.append(f"regret − {simulation.results[0].agent}'s")
+    if results[-1].against:
+        header.append(f"regret − {rival}'s")
     return Grid("", header, [row[: len(header)] for row in rows])
 
 
@@ -137,14 +137,21 @@ def draw_sweep(results: Sequence[Performance], setting: str, ax: Axes) -> None:
 
 
 @describe.register
+def _row(result: Performance) -> Page:
+    means = f"Means of {counted(len(result.regrets), 'run')}, ± their 95% margins."
+    return Page("One agent's runs", [means, _table([result], "recovery", result.against)])
+
+
+@describe.register
 def _page(simulation: Simulation) -> Page:
     facts = [counted(simulation.arms, "arm"), counted(simulation.steps, "step")]
     facts += [f"a switch at step {simulation.switch:,}"] * bool(simulation.switch)
     facts += [f"feedback {counted(simulation.delay, 'step')} late"] * bool(simulation.delay)
     means = f"Means of {simulation.runs:,} runs on shared rewards, ± their 95% margins"
+    share = "recovery" if simulation.switch else "best-arm share"
     blocks: list[Block] = [
         f"{', '.join(facts)}. {means if simulation.runs > 1 else 'One run'}.",
-        _table(simulation),
+        _table(simulation.results, share, simulation.results[0].agent),
     ]
 
     def chart(title: str, draw: Callable[..., None], *arguments: object) -> None:
