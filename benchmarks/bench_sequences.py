@@ -91,14 +91,28 @@ def entropies():
             )
 
 
+def mutated(pattern, share):
+    """A million symbols of a repeated pattern, with a `share` of them redrawn."""
+    rng = np.random.default_rng(0)
+    return np.where(
+        rng.random(10**6) < share, rng.integers(4, size=10**6), np.resize(pattern, 10**6)
+    )
+
+
 def phrases():
+    cycle, golden = [0, 1, 1, 2, 0, 3, 1], (math.sqrt(5) - 1) / 2
     inputs = {
         "chain": (chain(10**6), 2),
         "noise": (sources.iid(10**6, 4, rng=0), 2),
+        "noise of 64 labels": (sources.iid(10**6, 64, rng=0), None),
         "very sticky chain (0.9)": (sources.sticky(10**6, 0.9, rng=0), None),
         "sparse (1% ones)": (sources.iid(10**6, [0.99, 0.01], rng=0), 0.8),
         "4% ones": (sources.iid(10**6, [0.96, 0.04], rng=0), None),
-        "period 7": (sources.periodic(10**6, [0, 1, 1, 2, 0, 3, 1]), 0.8),
+        "logistic map (3.7)": (sources.logistic_map(10**6, 3.7, rng=0), None),
+        "Fibonacci word": (np.diff((np.arange(1, 10**6 + 2) * golden).astype(int)), None),
+        "100 near-copies": (mutated(sources.iid(10**4, 4, rng=1), 0.001), None),
+        "period 7": (sources.periodic(10**6, cycle), 0.8),
+        "period 7, 1% redrawn": (mutated(cycle, 0.01), None),
     }
     for name, (x, target) in inputs.items():
         text = (x + ord("0")).astype(np.uint8).tobytes().decode()

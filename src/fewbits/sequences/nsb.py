@@ -23,13 +23,15 @@ class NsbEntropy(Result):
 
     value: float
     std: float
+    unit: str
 
 
 def nsb_entropy(x: Any, *, size: int | None = None, unit: Unit = "bits") -> NsbEntropy:
     """Estimate entropy from few samples of `size` possible labels (by default, those seen)."""
     counts = as_symbols(x).frequencies()
     size = len(counts) if size is None else whole_number("size", size, len(counts), 10**18)
-    return NsbEntropy(*(from_nats(moment, unit) for moment in nsb_moments(counts, size)))
+    value, std = (from_nats(moment, unit) for moment in nsb_moments(counts, size))
+    return NsbEntropy(value, std, unit)
 
 
 def nsb_moments(counts: Array, size: int) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from fewbits.views.pages import Chart, Grid, Page, chart_label, describe
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DRAWN = 24
+_DRAWN, _LISTED = 24, 256
 
 
 @describe.register
@@ -25,9 +25,10 @@ def _page(code: PrefixCode) -> Page:
         ax.set(xlim=(0, 1), xlabel="the binary fractions that start with the codeword")
         ax.invert_yaxis()
 
-    rows = [(str(symbol), word, str(len(word))) for symbol, word in entries]
+    rows = [(str(symbol), word, str(len(word))) for symbol, word in entries[:_LISTED]]
     conclusion = f"The Kraft sum is {code.kraft_sum:.6g}."
     if code.entropy is not None:
         conclusion += f" A symbol takes {code.mean_length:.4f} bits; H is {code.entropy:.4f}."
-    table = Grid("", ("symbol", "codeword", "bits"), rows, text_columns=2)
+    title = f"The shortest {_LISTED} of {len(entries):,}" if len(entries) > _LISTED else ""
+    table = Grid(title, ("symbol", "codeword", "bits"), rows, text_columns=2)
     return Page("Prefix code", [table, Chart("Each codeword's share of [0, 1)", draw)], conclusion)

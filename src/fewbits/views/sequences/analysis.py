@@ -8,6 +8,8 @@ from fewbits.views.pages import Block, Grid, Page, describe
 from fewbits.views.sequences.labels import spell, spell_context
 from fewbits.views.sequences.machines import machine_chart, measures
 from fewbits.views.sequences.markov import order_chart
+from fewbits.views.sequences.proofs import proof_table
+from fewbits.views.sequences.rate import spell_rate
 from fewbits.views.sequences.trees import surprise_chart, tree_chart
 
 _CONTEXTS_LISTED = 6
@@ -17,13 +19,7 @@ _CONTEXTS_LISTED = 6
 def _page(found: Analysis) -> Page:
     blocks: list[Block] = [f"{found.data.summary}.", _codes(found)]
     if found.proofs:
-        rows = [
-            (p.name, f"{p.claimed_bits:,.1f}", f"{p.written_bits:,}", "yes" if p.agrees else "NO")
-            for p in found.proofs
-        ]
-        blocks.append(
-            Grid("Written and decoded back", ("code", "claimed", "written", "agree"), rows)
-        )
+        blocks.append(proof_table(found.proofs))
     if found.contexts:
         header = ("after", "comes", "times", "bits saved")
         listed = [
@@ -62,7 +58,7 @@ def _next(context: Context) -> str:
 
 
 def _measures(found: Analysis) -> list[str]:
-    rate, control, machine = found.entropy_rate, found.control, found.machine
+    control, machine = found.control, found.machine
     part = f" of the first {control.symbols:,} symbols" if control.symbols < found.symbols else ""
     shuffles = counted(len(control.shuffled_bits), "shuffle")
     side = "shorter" if control.gain >= 0 else "longer"
@@ -78,9 +74,7 @@ def _measures(found: Analysis) -> list[str]:
     return [
         f"Order: {found.order}, of 0 to {len(found.orders.bits_by_order) - 1} tried"
         + (", with one model a sequence." if found.per_sequence else "."),
-        "Entropy rate: {:.4f} bits a symbol (95%: {:.4f} to {:.4f}).".format(
-            rate.value, *rate.interval
-        ),
+        f"Entropy rate: {spell_rate(found.entropy_rate)}.",
         f"Control: {abs(control.gain):.1%} {side} than {shuffles}{part}; {p_value}.",
         f"Causal states: {states}.",
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fewbits.sequences.markov import OrderSelection
+from fewbits.sequences.markov import HoldoutCode, OrderSelection
 from fewbits.views.pages import Block, Chart, Grid, Page, describe
 
 if TYPE_CHECKING:
@@ -22,6 +22,17 @@ def _page(fit: OrderSelection) -> Page:
     ]
     blocks: list[Block] = [Grid("", ["order", *shown], rows), order_chart(fit)]
     return Page("Markov order", blocks, f"Order {fit.order} wins, at {fit.bits:,.1f} bits.")
+
+
+@describe.register
+def _holdout_page(fit: HoldoutCode) -> Page:
+    parts = (
+        ("training", fit.n_train, fit.train_bits),
+        ("held out", fit.n_heldout, fit.heldout_bits),
+    )
+    rows = [(name, f"{n:,}", f"{bits:,.1f}", f"{bits / n:.4f}") for name, n, bits in parts if n]
+    table = Grid("", ("part", "symbols", "bits", "a symbol"), rows)
+    return Page(f"Markov order {fit.order}, held out", [table], f"{fit.bits:,.1f} bits in all.")
 
 
 def order_chart(fit: OrderSelection) -> Chart:
