@@ -1,9 +1,10 @@
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
+from fewbits.core.errors import FewbitsError, FewbitsWarning, warn
 from fewbits.core.parallel import checkpoint, ordered_map
 
 
@@ -44,3 +45,15 @@ def test_a_failure_ends_the_other_tasks():
     with ThreadPoolExecutor(2) as pool, pytest.raises(KeyError):
         list(ordered_map(task, range(2), executor=pool))
     assert not finished
+
+
+def test_warnings_come_back_from_other_processes_in_order():
+    with ProcessPoolExecutor(1) as pool, pytest.warns(FewbitsWarning) as caught:
+        list(ordered_map(warn, "abc", executor=pool))
+    assert [str(each.message) for each in caught if each.category is FewbitsWarning] == list("abc")
+
+
+@pytest.mark.parametrize("option", [{"executor": 4}, {"progress": True}])
+def test_wrong_options_are_named(option):
+    with pytest.raises(FewbitsError, match=f"{next(iter(option))} must be"):
+        list(ordered_map(abs, [1], **option))

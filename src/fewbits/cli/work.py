@@ -79,13 +79,9 @@ def _cluster(address: str) -> Iterator[Executor]:
     with client, warnings.catch_warnings():
         # A task's data travel with it by design.
         warnings.filterwarnings("ignore", "Sending large graph")
-        threads = sum(client.nthreads().values())
-        if not threads:
+        if not client.nthreads():
             raise FewbitsError(f"{address} has no workers; start one with `dask worker {address}`")
-        executor = client.get_executor(pure=False)
-        # `ordered_map` sizes its tasks in flight by this, as the standard executors have it.
-        executor._max_workers = threads
-        yield executor
+        yield client.get_executor(pure=False)
 
 
 @contextlib.contextmanager

@@ -5,8 +5,12 @@ import math
 import numbers
 import warnings
 from collections.abc import Collection
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
+
+# While a task of a parallel map runs, its warnings gather here, to travel back with its result.
+held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
 
 class FewbitsError(ValueError):
@@ -23,7 +27,10 @@ class FewbitsWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn on behalf of the public function that calls this."""
-    warnings.warn(message, FewbitsWarning, stacklevel=3)
+    if (held := held_warnings.get()) is not None:
+        held.append(message)
+    else:
+        warnings.warn(message, FewbitsWarning, stacklevel=3)
 
 
 def whole_number(name: str, value: Any, low: int = 0, high: int | None = None) -> int:

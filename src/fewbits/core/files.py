@@ -12,9 +12,16 @@ from fewbits.core.errors import FewbitsError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    """What a user passed as a file's name."""
+    if not isinstance(path, str | os.PathLike):
+        raise FewbitsError(f"expected a file's path, not {type(path).__name__}")
+    return Path(path)
+
+
 def check_target(path: PathLike, *, force: bool) -> None:
     """Raise if writing `path` would fail or replace a file, so that a command can stop early."""
-    if Path(path).is_dir():
+    if as_path(path).is_dir() or os.fspath(path).endswith(("/", os.sep)):
         raise FewbitsError(f"{path} is a folder; name a file in it")
     if not Path(path).parent.is_dir():
         raise FewbitsError(f"{path} cannot be written: there is no folder {Path(path).parent}")

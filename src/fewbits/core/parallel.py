@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
+from fewbits.core.errors import FewbitsError, held_warnings, warn
+
 if TYPE_CHECKING:
     from fewbits.core.types import Progress
 
@@ -25,6 +27,17 @@ _abandoned: set[bytes] = set()
 def cores() -> int:
     """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def workers(executor: Executor | None) -> int:
+    """How many tasks the executor runs at once, as far as it tells."""
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise FewbitsError(
+            f"executor must be one such as ThreadPoolExecutor(4), not {executor!r:.40}"
+        )
+    if cluster := getattr(executor, "_client", None):
+        return max(sum(cluster.nthreads().values()), 1)
+    return int(getattr(executor, "_max_workers", None) or cores())
 
 
 def checkpoint() -> None:
@@ -46,6 +59,8 @@ def ordered_map(
     The default executor has a thread a core. A map inside another map's task runs serially. A lone
     item runs in the caller's thread, which leaves the cores to any map inside it.
     """
+    if progress is not None and not callable(progress):
+        raise FewbitsError(f"progress must be a function of (done, total), not {progress!r:.40}")
     total = len(items) if isinstance(items, Sized) else None
     remaining = iter(items)
     first = list(itertools.islice(remaining, 2))
@@ -71,19 +86,26 @@ def _submitted(
     in_flight: int | None,
 ) -> Iterator[Output]:
     job = os.urandom(8)
-    pending: collections.deque[Future[Output]] = collections.deque()
-    limit = in_flight or 2 * max(cores(), getattr(executor, "_max_workers", 0))
+    pending: collections.deque[Future[tuple[Output, list[str]]]] = collections.deque()
+    threads = workers(executor)
+    limit = in_flight or 2 * max(cores(), threads)
+
+    def oldest() -> Output:
+        output, messages = pending[0].result()
+        pending.popleft()
+        for message in messages:
+            warn(message)
+        return output
+
     with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(cores()) as pool:
         try:
             for item in items:
                 # As one opaque call, since Dask would search the arguments for tasks.
                 pending.append(pool.submit(functools.partial(_run, job, function, item)))
                 if len(pending) >= limit:
-                    yield pending[0].result()
-                    pending.popleft()
+                    yield oldest()
             while pending:
-                yield pending[0].result()
-                pending.popleft()
+                yield oldest()
         finally:
             if pending:
                 _abandoned.add(job)
@@ -91,9 +113,12 @@ def _submitted(
                 future.cancel()
 
 
-def _run(job: bytes, function: Callable[[Item], Output], item: Item) -> Output:
+def _run(job: bytes, function: Callable[[Item], Output], item: Item) -> tuple[Output, list[str]]:
     _task.job = job
+    messages: list[str] = []
+    holding = held_warnings.set(messages)
     try:
-        return function(item)
+        return function(item), messages
     finally:
+        held_warnings.reset(holding)
         del _task.job

@@ -3,6 +3,8 @@
 
 def printable(text: object) -> str:
     """`text` with control characters spelled out, so that a label cannot drive a terminal."""
+    if str(text).isprintable():
+        return str(text)
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 

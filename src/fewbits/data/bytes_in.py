@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 from fewbits.core.errors import FewbitsError
-from fewbits.core.files import PathLike
+from fewbits.core.files import PathLike, as_path
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -22,9 +22,8 @@ _DATA_SUFFIXES = {".txt", ".csv", ".tsv", ".xlsx", ".parquet", ".npy", ".fa", ".
 def read_bytes(path: PathLike) -> bytes:
     """A file's content, unzipped if it is gzip. "-" is standard input."""
     try:
-        data = (
-            sys.stdin.buffer.read() if path == "-" or path == Path("-") else Path(path).read_bytes()
-        )
+        piped = as_path(path) == Path("-")
+        data = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
         return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise FewbitsError(f"{path} is a truncated or damaged gzip file: {error}") from error
