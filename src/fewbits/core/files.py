@@ -25,6 +25,8 @@ def check_target(path: PathLike, *, force: bool) -> None:
         raise FewbitsError(f"{path} is a folder; name a file in it")
     if not Path(path).parent.is_dir():
         raise FewbitsError(f"{path} cannot be written: there is no folder {Path(path).parent}")
+    if not Path(path).exists() and not os.access(Path(path).parent, os.W_OK):
+        raise FewbitsError(f"{path} cannot be written: permission denied")
     if not force and Path(path).is_file():
         raise FewbitsError(f"{path} exists; choose another name, or overwrite it with force=True")
 

@@ -5,7 +5,7 @@ import functools
 import itertools
 import numbers
 import operator
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -179,12 +179,12 @@ def assemble(numbered: Numbered, lengths: Array) -> Symbols:
     bounds = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=bounds[1:])
     if present is None:
-        runs = bounds if lengths.all() else np.unique(bounds)
+        runs = bounds
     else:
         gaps = np.flatnonzero(~present)
         bounds -= np.searchsorted(gaps, bounds)
-        runs = np.union1d(bounds, gaps - np.arange(len(gaps)))
-    return Symbols(codes, labels, bounds, runs, lengths, present)
+        runs = np.sort(np.concatenate([bounds, gaps - np.arange(len(gaps))]))
+    return Symbols(codes, labels, bounds, runs[np.diff(runs, prepend=-1) > 0], lengths, present)
 
 
 def _is_sequence(item: Any) -> bool:
@@ -195,8 +195,11 @@ def _is_sequence(item: Any) -> bool:
 
 
 def _widen(symbols: Symbols, alphabet: Iterable[Hashable]) -> Symbols:
-    given = flat(alphabet)
-    allowed = dict.fromkeys(given.tolist() if isinstance(given, np.ndarray) else given)
+    given = flat(sorted(alphabet, key=repr) if isinstance(alphabet, Set) else alphabet)
+    try:
+        allowed = dict.fromkeys(given.tolist() if isinstance(given, np.ndarray) else given)
+    except TypeError:
+        raise FewbitsError("alphabet= must be a flat list of labels") from None
     if any(map(is_gap, allowed)):
         raise FewbitsError("a gap (None or NaN) cannot be in the alphabet")
     for label in symbols.alphabet:
