@@ -347,3 +347,13 @@ def test_rows_and_record_arrays_are_tables():
     expected = rank(frame, target, permutations=0).scores
     for table in (frame.to_numpy().tolist(), frame.to_records(index=False)):
         assert rank(table, target, permutations=0).scores == expected
+
+
+def test_an_ignored_column_is_never_read(tmp_path):
+    rows = [f"{n + 0.5 if n != 7 else 'about 7'},{n % 3},{n % 3 == 0}" for n in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["slip,x,y", *rows]))
+    with pytest.raises(FewbitsError, match="about 7"):
+        rank(tmp_path / "t.csv", "y", permutations=0)
+    for target in ("y", [n % 3 == 0 for n in range(60)]):
+        found = rank(tmp_path / "t.csv", target, ignore="slip", permutations=0)
+        assert found.scores["x"] > 0.8

@@ -1,5 +1,6 @@
 """From a raw table to the rows and typed columns that `rank` works on."""
 
+import collections
 import os
 from typing import Any, NamedTuple
 
@@ -56,9 +57,10 @@ def prepare(
     if both := labels & numbers:
         raise FewbitsError(f"column {min(both)!r} cannot be both categorical and ordered")
     columns = {}
-    for name, column in table.columns.items():
+    for name in table.columns:
         if name in ignored and name not in (target, groups):
             continue
+        column = table[name]
         if name in labels:
             column = column.as_labels()
         elif name in numbers:
@@ -90,7 +92,7 @@ def _with_column(table: Table, column: Any, role: str) -> tuple[Table, str]:
         raise FewbitsError(f"the table has {len(table):,} rows, but the {role} {len(values):,}")
     while role in table.columns:
         role += "_"
-    return Table({**table.columns, role: values}), role
+    return Table(collections.ChainMap({role: values}, table.columns)), role  # type: ignore[arg-type]
 
 
 def _as_ordered(name: str, column: Column) -> Column:
