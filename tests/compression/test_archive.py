@@ -200,6 +200,8 @@ def test_an_unknown_model_is_named(model):
 def test_blocks_in_flight_follow_the_workers_and_the_memory(monkeypatch, gibibytes, expected):
     monkeypatch.setattr(blocks, "_memory", lambda: int(gibibytes * 2**30))
     assert blocks.blocks_in_flight(models.load("mix"), ThreadPoolExecutor(32)) == expected
+    monkeypatch.setattr("fewbits.core.parallel.cores", lambda: 32)
+    assert blocks.blocks_in_flight(models.load("mix"), None) == min(expected, 4)
 
 
 def test_more_than_four_blocks_run_at_once(small_blocks, monkeypatch):

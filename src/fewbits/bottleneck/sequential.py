@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.bottleneck.joint import Cells, plogp
-from fewbits.bottleneck.vector_math import LANES, TINY, log, padded
+from fewbits.bottleneck.vector_math import LANES, TINY, log
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import Item, Output, checkpoint, ordered_map
 from fewbits.core.simd import load, prefetch, spread, store
@@ -55,10 +56,10 @@ def refine(
 ) -> Partition:
     """Better `labels`, swept until at most the share `unsettled` of the rows move."""
     labels = labels.astype(np.int64)
-    tallies = _aligned_zeros((cells.width + 1, 4, padded(groups)))
+    tallies = aligned_zeros((cells.width + 1, 4, padded(groups, LANES)), np.float64)
     rows = (cells.starts, cells.columns, cells.counts)
     totals = _tally(*rows, labels, tallies, groups)
-    rows_a_call = 1 + len(labels) * _WORK // (len(cells.counts) * padded(groups))
+    rows_a_call = 1 + len(labels) * _WORK // (len(cells.counts) * padded(groups, LANES))
     least_gain = _ROUNDING * totals.sum()
     shuffled = rng.permutation(len(labels))
     for _ in range(_MAX_SWEEPS):
@@ -94,13 +95,6 @@ def map_runs(
 def best_labels(runs: Iterable[Partition]) -> Array:
     """The labels of the best run."""
     return max(runs, key=lambda run: run.objective).labels
-
-
-def _aligned_zeros(shape: tuple[int, ...]) -> Array:
-    """Zeros in which each vector is one cache line."""
-    spare = np.zeros(math.prod(shape) + LANES)
-    start = -spare.ctypes.data // spare.itemsize % LANES
-    return spare[start : start - LANES].reshape(shape)
 
 
 @step

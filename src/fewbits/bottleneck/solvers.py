@@ -9,7 +9,8 @@ import numpy as np
 from fewbits.bottleneck.blahut_arimoto import iterate, merge
 from fewbits.bottleneck.joint import Cells, entropy, information, plogp
 from fewbits.bottleneck.sequential import refine
-from fewbits.bottleneck.vector_math import padded
+from fewbits.bottleneck.vector_math import LANES
+from fewbits.core.aligned import padded
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array
 
@@ -54,7 +55,7 @@ def _softmax(logs: Array, profiles: Array, beta: float) -> Array:
 def soft_solutions(joint: Array, betas: Array) -> Iterator[Solution]:
     """Reverse annealing: start from Z = X, and solve each of the rising `betas` from the last."""
     inputs, targets = joint.shape
-    table = np.zeros((padded(inputs), padded(targets)))
+    table = np.zeros((padded(inputs, LANES), padded(targets, LANES)))
     table[:inputs, :targets] = joint
     mass = table.sum(1)
     profiles = np.zeros((targets + 1, len(mass)))
@@ -64,7 +65,7 @@ def soft_solutions(joint: Array, betas: Array) -> Iterator[Solution]:
     for beta in np.clip(betas, _FREE, 1).tolist():
         profiles[-1] = beta - 1
         for _ in range(_MAX_ROUNDS):
-            logs = np.empty((len(encoder), padded(targets + 1)))
+            logs = np.empty((len(encoder), padded(targets + 1, LANES)))
             steps = min(max(_WORK // (encoder.size * (targets + 16)), 5), _MAX_STEPS)
             complexity, equivocation, settled = iterate(
                 encoder, logs, table, mass, profiles, beta, tolerance, steps

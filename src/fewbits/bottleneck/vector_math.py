@@ -27,11 +27,6 @@ _ATANH_SERIES = np.array([2 / (2 * power + 1) for power in range(8)])
 _EXP_SERIES = np.array([1 / math.factorial(power) for power in range(12)])
 
 
-def padded(length: int) -> int:
-    """`length`, rounded up to whole vectors."""
-    return -(-length // LANES) * LANES
-
-
 @step
 def _polynomial(x: Any, series: Any) -> Any:
     # Pairs of terms halve the chain of dependent operations.

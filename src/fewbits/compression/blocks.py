@@ -8,34 +8,30 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Job, Model
 from fewbits.core.errors import FewbitsError
-from fewbits.core.parallel import cores, ordered_map
+from fewbits.core.parallel import Item, Output, check_work, ordered_map, workers
 from fewbits.core.types import Progress
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ASSUMED_MEMORY = 1 << 33
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
-
-
-def workers(executor: Executor | None) -> int:
-    """How many tasks the executor runs at once, as far as it tells."""
-    return int(getattr(executor, "_max_workers", None) or cores())
+_DEFAULT_MEMORY = 1 << 30
 
 
 def blocks_in_flight(model: Model, executor: Executor | None) -> int:
-    """Two a worker, as long as they take no more than a quarter of this machine's memory."""
+    """Two a worker, as long as they take no more than a quarter of this machine's memory.
+
+    With no executor chosen, they also stay under a gigabyte, however many cores there are.
+    """
     here = isinstance(executor, ThreadPoolExecutor | None)
     if here and model.threaded:
         return 1
     # Of a block that is coded elsewhere, this process holds only the content and the result.
     each = model.block_memory if here else 4 * model.block_size
-    return max(min(2 * workers(executor), _memory() // 4 // each), 1)
+    allowed = _memory() // 4 if executor else min(_memory() // 4, _DEFAULT_MEMORY)
+    return max(min(2 * workers(executor), allowed // each), 1)
 
 
 @functools.cache
@@ -60,10 +56,7 @@ class Runner:
         progress: Progress | None = None,
         total: int | None = None,
     ) -> None:
-        if progress is not None and not callable(progress):
-            raise FewbitsError(f"progress must be a function of (done, total), not {progress!r}")
-        if executor is not None and not hasattr(executor, "submit"):
-            raise FewbitsError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
+        check_work(executor, progress)
         self.given = b"" if given is None else as_bytes(given, "given")
         self.executor, self._progress, self.total = executor, progress, total
         self._done = 0

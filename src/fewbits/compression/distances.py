@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fewbits.compression import models
-from fewbits.compression.blocks import Runner, blocks_in_flight, workers
+from fewbits.compression.blocks import Runner, blocks_in_flight
 from fewbits.compression.content import Data, as_bytes
 from fewbits.compression.model import Job, Model
 from fewbits.core.errors import FewbitsError
+from fewbits.core.parallel import workers
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Compressor, Progress
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, floats, rounded
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import step
 from fewbits.core.lanes import largest
 from fewbits.core.simd import (
@@ -40,11 +40,6 @@ class Scaled(NamedTuple):
 
     values: Array
     scales: Array
-
-
-def padded(size: int, multiple: int) -> int:
-    """`size`, rounded up to a multiple."""
-    return size + -size % multiple
 
 
 def left_factor(rows: int, depth: int) -> Scaled:

@@ -29,12 +29,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def workers(executor: Executor | None) -> int:
-    """How many tasks the executor runs at once, as far as it tells."""
+def check_work(executor: Executor | None, progress: "Progress | None") -> None:
+    """Refuse what is not an executor or a progress callback."""
+    if progress is not None and not callable(progress):
+        raise FewbitsError(f"progress must be a function of (done, total), not {progress!r:.40}")
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise FewbitsError(
             f"executor must be one such as ThreadPoolExecutor(4), not {executor!r:.40}"
         )
+
+
+def workers(executor: Executor | None) -> int:
+    """How many tasks the executor runs at once, as far as it tells."""
     if cluster := getattr(executor, "_client", None):
         return max(sum(cluster.nthreads().values()), 1)
     return int(getattr(executor, "_max_workers", None) or cores())
@@ -59,8 +65,7 @@ def ordered_map(
     The default executor has a thread a core. A map inside another map's task runs serially. A lone
     item runs in the caller's thread, which leaves the cores to any map inside it.
     """
-    if progress is not None and not callable(progress):
-        raise FewbitsError(f"progress must be a function of (done, total), not {progress!r:.40}")
+    check_work(executor, progress)
     total = len(items) if isinstance(items, Sized) else None
     remaining = iter(items)
     first = list(itertools.islice(remaining, 2))
@@ -87,8 +92,7 @@ def _submitted(
 ) -> Iterator[Output]:
     job = os.urandom(8)
     pending: collections.deque[Future[tuple[Output, list[str]]]] = collections.deque()
-    threads = workers(executor)
-    limit = in_flight or 2 * max(cores(), threads)
+    limit = in_flight or 2 * max(cores(), workers(executor))
 
     def oldest() -> Output:
         output, messages = pending[0].result()

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES
-from fewbits.compression.matrices import Scaled, padded
+from fewbits.compression.matrices import Scaled
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.data.scaling import Scaling

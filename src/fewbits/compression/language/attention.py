@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, LOG2_E, cos_sin, exp2, log2, softmax
 from fewbits.compression.language.config import Config
 from fewbits.compression.matrices import (
@@ -18,9 +17,9 @@ from fewbits.compression.matrices import (
     Scaled,
     left_factor,
     multiply,
-    padded,
     quantize,
 )
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.simd import load, store
 from fewbits.core.types import Array

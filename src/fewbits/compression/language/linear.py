@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, rounded
 from fewbits.compression.matrices import (
     HALF_TILE,
     READ_AHEAD,
     TILE_ROWS,
-    padded,
     put_sums,
     repeated,
 )
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.lanes import hadamard, largest, multiply_bytes
 from fewbits.core.simd import (

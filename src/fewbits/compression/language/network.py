@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, LOG2_E, exp2_lanes, floats
 from fewbits.compression.language.attention import (
     BLOCK,
@@ -29,7 +28,8 @@ from fewbits.compression.language.config import Config
 from fewbits.compression.language.crew import Member, await_phases, claim, new_crew, task_of
 from fewbits.compression.language.linear import Inputs, Linear, apply, new_inputs, set_row
 from fewbits.compression.language.weights import Weights
-from fewbits.compression.matrices import TILE_ROWS, padded
+from fewbits.compression.matrices import TILE_ROWS
+from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import ordered_map
 from fewbits.core.simd import load, store, total

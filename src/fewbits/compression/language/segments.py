@@ -17,9 +17,9 @@ from fewbits.compression.language.attention import BLOCK
 from fewbits.compression.language.network import Reader
 from fewbits.compression.language.repeats import BOUNDARY, add_given, new_repeats
 from fewbits.compression.language.weights import Weights
-from fewbits.compression.matrices import padded
 from fewbits.compression.model import Job
-from fewbits.core.parallel import cores
+from fewbits.core.aligned import padded
+from fewbits.core.parallel import cores, workers
 from fewbits.core.types import Array
 
 # Phases have too few tasks for more.
@@ -53,7 +53,7 @@ def code_tokens(
     lead = np.append(start_token, given[-window:])
     # The threads share memory, which an executor of another kind cannot do.
     shared = job.executor if isinstance(job.executor, ThreadPoolExecutor) else None
-    threads = min(shared._max_workers if shared else cores(), cores(), _MOST_THREADS)
+    threads = min(workers(shared), cores(), _MOST_THREADS)
     with contextlib.nullcontext(shared) if shared else ThreadPoolExecutor(threads) as pool:
         # Two crews a thread keep the cores busy, if each still has a few segments.
         wanted = 2 * threads if segments >= 4 * threads else threads

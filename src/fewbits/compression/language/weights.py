@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import platformdirs
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.language.config import Config
 from fewbits.compression.language.linear import SPAN, Linear, prepare
 from fewbits.compression.language.sources import Source
 from fewbits.compression.language.vocabulary import Vocabulary, read_spellings
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.errors import FewbitsError, require
 from fewbits.core.files import atomic_write
 from fewbits.core.types import Array

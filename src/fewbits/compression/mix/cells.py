@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.mix.histories import state_machine
 from fewbits.compression.mix.tunings import CELLS, DIRECT, HASHED, Tuning
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.jit import step
 from fewbits.core.lanes import gather
 from fewbits.core.simd import convert, load, reinterpret, spread, store

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.mix.features import FEATURES, N_BIT_FEATURES, N_FEATURES, Memory
 from fewbits.compression.mix.tunings import DIRECT, HASHED, SELECTORS, Profile
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.jit import step
 from fewbits.core.simd import load, store
 from fewbits.core.types import Array

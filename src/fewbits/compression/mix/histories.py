@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.mix.tunings import HASHED, Rule
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.jit import step
 from fewbits.core.lanes import gather
 from fewbits.core.simd import load, prefetch, reinterpret, store

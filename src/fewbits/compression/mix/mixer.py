@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.mix.tunings import CELLS, SELECTORS, Learning
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.jit import step
 from fewbits.core.simd import load, spread, store, total
 from fewbits.core.types import Array

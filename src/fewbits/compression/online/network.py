@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.compression.aligned import aligned_zeros
 from fewbits.compression.exact import LANES, floats, softmax
+from fewbits.core.aligned import aligned_zeros
 from fewbits.core.jit import step
 from fewbits.core.simd import load, spread, store, total
 from fewbits.core.types import Array
