@@ -26,3 +26,19 @@ def cases():
         peer_name="SciPy",
         peer=lambda runs: ttest_rel(*runs).confidence_interval(),
     )
+    # An experiment fixes its own sizes, so these repeat one.
+    yield Case(
+        "run_experiment",
+        "`sticky-order-two`, times over",
+        2,
+        range,
+        lambda seeds: [fb.run_experiment("sticky-order-two", rng=seed) for seed in seeds],
+        tiny=1,
+    )
+    yield Case(
+        "fewbits experiment",
+        "`sticky-order-two`, any size",
+        1,
+        lambda _: ["sticky-order-two"],
+        tiny=1,
+    )

@@ -7,9 +7,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import minimize_scalar
 
 from fewbits import FewbitsError, FewbitsWarning, bottleneck_curve
-from fewbits.bottleneck.vector_math import LANES, exp, log
 from fewbits.core.jit import kernel
 from fewbits.core.simd import load, store
+from fewbits.core.vector_math import LANES, exp, log
 from naive import bottleneck as naive
 
 tables = arrays(

@@ -26,3 +26,8 @@ def test_messages_name_flags_and_leave_users_text_alone(cli, tmp_path):
 def test_a_report_with_nowhere_to_go_is_refused_before_the_work(cli, tmp_path):
     ran = cli("analyze", "no such file", "--report", tmp_path / "none" / "r.html")
     assert ran.status == 1 and "there is no folder" in ran.err
+
+
+def test_output_survives_a_narrow_encoding(process):
+    ran = process("experiment", PYTHONIOENCODING="ascii")
+    assert ran.returncode == 0 and b"\\u03b2-VAE" in ran.stdout

@@ -225,3 +225,11 @@ def test_the_index_and_the_labels_are_no_features(cli, tmp_path, monkeypatch):
         found = cli("probe", "a.csv", "b.csv", "--labels", labels, "--orders", 1, "--json").json
         assert [each["bits"] for each in found["probes"].values()] == pytest.approx([expected] * 2)
     assert "same order" in cli("probe", "a.csv", "reversed.csv", "--labels", "y").err
+
+
+def test_an_ignored_column_is_never_read(cli, tmp_path):
+    rows = [f"{n + 0.5 if n != 7 else 'about 7'},{n % 3},{n % 3 == 0}" for n in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["slip,x,y", *rows]))
+    assert "about 7" in cli("probe", tmp_path / "t.csv", "--labels", "y").err
+    found = cli("probe", tmp_path / "t.csv", "--labels", "y", "--ignore", "slip", "--json").json
+    assert found["reading"].endswith("the features are x")

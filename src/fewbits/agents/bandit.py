@@ -19,7 +19,7 @@ from fewbits.agents.parts import KEYS
 from fewbits.agents.record import Record, arm_names, decode, encode, new_record
 from fewbits.agents.status import Status, explain
 from fewbits.core.errors import FewbitsError, real_number, warn, whole_number
-from fewbits.core.files import PathLike, atomic_write, check_target
+from fewbits.core.files import PathLike, as_path, atomic_write, check_target
 from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Rng
 
@@ -234,7 +234,7 @@ class Bandit:
 
         Unless `force` is set, a file is replaced only if it is as this bandit last saw it.
         """
-        target = Path(path).resolve()
+        target = as_path(path).resolve()
 
         def check() -> None:
             check_target(path, force=True)
@@ -258,7 +258,7 @@ class Bandit:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a saved state. The bandit goes on to make the very same choices."""
-        data = Path(path).read_bytes()
+        data = as_path(path).read_bytes()
         bandit = cls.__new__(cls)
         bandit._adopt(decode(data, path))
         bandit._seen[Path(path).resolve()] = _digest(data)

@@ -1,7 +1,7 @@
 """The textbook belief: Beta densities evaluated on a grid."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,30 +9,15 @@ from fewbits.agents.beliefs import discount_and_count, total_count
 from fewbits.agents.parts import Estimate
 from fewbits.core.errors import real_number
 from fewbits.core.jit import step
-from fewbits.core.simd import load, reinterpret, spread, total
+from fewbits.core.simd import load, spread, total
 from fewbits.core.types import Array
+from fewbits.core.vector_math import LANES, exp
 
 _POINTS = 200
-_LANES = 8
 _RATES = np.linspace(0.001, 0.999, _POINTS)
 _LOG_SUCCESS = np.log(_RATES)
 _LOG_FAILURE = np.log1p(-_RATES)
 _ENTROPIES = -_RATES * _LOG_SUCCESS - (1 - _RATES) * _LOG_FAILURE
-
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
-# Adding this rounds to a whole number, and leaves it in the low bits with a float's exponent bias.
-_ROUNDER = 1.5 * 2.0**52 + 1023
-
-
-@step
-def _exp(x: Any) -> Any:
-    """eˣ in each lane, to 14 digits, for x from −700 to 700."""
-    rounded = x * (1 / math.log(2)) + _ROUNDER
-    rest = x - (rounded - _ROUNDER) * math.log(2)
-    value = spread(0.0, np.float64, _LANES)
-    for coefficient in _TAYLOR:
-        value = value * rest + coefficient
-    return value * reinterpret(reinterpret(rounded, np.int64) << 52, np.float64)
 
 
 @step
@@ -68,14 +53,14 @@ class GridBelief(NamedTuple):
     def estimate(self, state: Array, arm: int) -> Estimate:
         alpha, beta = state[arm, 0], state[arm, 1]
         peak = _peak(alpha - 1.0, beta - 1.0)
-        mass = rates = entropies = spread(0.0, np.float64, _LANES)
-        for point in range(0, _POINTS, _LANES):
-            log_density = load(_LOG_SUCCESS, point, _LANES) * (alpha - 1.0) - peak
-            log_density = log_density + load(_LOG_FAILURE, point, _LANES) * (beta - 1.0)
-            density = _exp(max(log_density, -600.0))
+        mass = rates = entropies = spread(0.0, np.float64, LANES)
+        for point in range(0, _POINTS, LANES):
+            log_density = load(_LOG_SUCCESS, point, LANES) * (alpha - 1.0) - peak
+            log_density = log_density + load(_LOG_FAILURE, point, LANES) * (beta - 1.0)
+            density = exp(log_density)
             mass = mass + density
-            rates = rates + density * load(_RATES, point, _LANES)
-            entropies = entropies + density * load(_ENTROPIES, point, _LANES)
+            rates = rates + density * load(_RATES, point, LANES)
+            entropies = entropies + density * load(_ENTROPIES, point, LANES)
         mean = total(rates) / total(mass)
         entropy = -mean * math.log(mean) - (1.0 - mean) * math.log(1.0 - mean)
         gain = entropy - total(entropies) / total(mass)

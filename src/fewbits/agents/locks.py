@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from fewbits.core.errors import FewbitsError
-from fewbits.core.files import PathLike
+from fewbits.core.files import PathLike, as_path
 
 _LOCK_SECONDS = 120
 _POLL_SECONDS = 0.005
@@ -19,7 +19,7 @@ def locked(path: PathLike, check: Callable[[], object]) -> Iterator[None]:
     """
     import filelock
 
-    name = Path(f"{Path(path).resolve()}.lock")
+    name = Path(f"{as_path(path).resolve()}.lock")
     if not name.exists():
         name.parent.stat()  # filelock would create a missing folder.
         check()

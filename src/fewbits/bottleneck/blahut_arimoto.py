@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from fewbits.bottleneck.vector_math import LANES, TINY, exp, log
 from fewbits.core.jit import kernel, step
 from fewbits.core.simd import load, spread, store, total
 from fewbits.core.types import Array
+from fewbits.core.vector_math import LANES, TINY, exp, log
 
 # A change of the objective, in nats, that rounding alone can cause.
 _ROUNDING = 1e-13

@@ -10,8 +10,8 @@ from fewbits.bottleneck.columns import pair_of_labels
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
+from fewbits.data.arguments import check_order
 from fewbits.data.labels import number
-from fewbits.information.arguments import check_order
 
 # A column with more labels than this, most of them seen once, earns a warning.
 _MANY_LABELS = 50

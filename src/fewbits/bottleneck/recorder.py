@@ -20,7 +20,7 @@ from fewbits.core.errors import FewbitsError, one_of, real_number, whole_number
 from fewbits.core.randomness import draw_seed
 from fewbits.core.types import Array, Rng
 from fewbits.core.units import LN2
-from fewbits.information.arguments import listed
+from fewbits.data.arguments import listed
 
 MAX_ROWS = 16_384
 # Rows that are compared with all others at once.

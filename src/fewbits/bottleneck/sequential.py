@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.bottleneck.joint import Cells, plogp
-from fewbits.bottleneck.vector_math import LANES, TINY, log
 from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel, step
 from fewbits.core.parallel import Item, Output, checkpoint, ordered_map
 from fewbits.core.simd import load, prefetch, spread, store
 from fewbits.core.types import Array, Progress
+from fewbits.core.vector_math import LANES, TINY, log
 
 # `tallies[y, :, z]` holds n[y, z], f(n), f(n + 1) − f(n) and f(n − 1) − f(n + 1). Most cells of a
 # sparse table are 1, and the last two spare them any logarithm. The last y is for n[z].

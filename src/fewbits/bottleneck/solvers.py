@@ -9,10 +9,10 @@ import numpy as np
 from fewbits.bottleneck.blahut_arimoto import iterate, merge
 from fewbits.bottleneck.joint import Cells, entropy, information, plogp
 from fewbits.bottleneck.sequential import refine
-from fewbits.bottleneck.vector_math import LANES
 from fewbits.core.aligned import padded
 from fewbits.core.parallel import checkpoint
 from fewbits.core.types import Array
+from fewbits.core.vector_math import LANES
 
 # A step that gains less than this share of I(X;Y) ends the search at one β.
 _TOLERANCE = 1e-7

@@ -20,8 +20,8 @@ from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import draw_seed, generator
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import LN2
+from fewbits.data.arguments import check_order
 from fewbits.data.scaling import Scaling
-from fewbits.information.arguments import check_order
 
 MAX_WIDTH = 2**14
 _ROWS_AT_ONCE = 2**14

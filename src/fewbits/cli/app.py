@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import pkgutil
 import signal
 import sys
@@ -71,6 +72,9 @@ def main() -> None:
     """The entry point."""
     # Unwinding, as on Ctrl-C, removes partial files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A pipe's encoding may lack signs such as β.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
     # Collecting the libraries' objects one last time would take a tenth of a second.
     gc.freeze()

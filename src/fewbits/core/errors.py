@@ -3,6 +3,7 @@
 import importlib
 import math
 import numbers
+import sys
 import warnings
 from collections.abc import Collection
 from contextvars import ContextVar
@@ -47,9 +48,10 @@ def real_number(
 ) -> float:
     """Return `value` if it is a finite number from `low` to `high`, with or without the `ends`."""
     # NumPy's booleans and arrays of no dimensions are numbers too.
-    number = value.item() if getattr(value, "shape", None) == () else value
-    number = float(number) if isinstance(number, float | int | numbers.Real) else math.nan
-    if math.isfinite(number) and (low <= number <= high if ends else low < number < high):
+    number: Any = value.item() if getattr(value, "shape", None) == () else value
+    real = isinstance(number, float | int | numbers.Real)
+    finite = real and abs(number) <= sys.float_info.max
+    if finite and (low <= number <= high if ends else low < number < high):
         return float(number)
     allowed = ""
     if high < math.inf:

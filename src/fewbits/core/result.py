@@ -32,7 +32,7 @@ class Result:
         return {name: plain(value) for name, value in self._public().items()}
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={_brief(value)}" for name, value in self._public().items())
+        fields = ", ".join(f"{name}={brief(value)}" for name, value in self._public().items())
         return f"{type(self).__name__}({fields})"
 
     def _repr_html_(self) -> str:
@@ -60,17 +60,18 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def _brief(value: Any) -> str:
+def brief(value: Any) -> str:
+    """A short `repr`."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, Result):
         return f"{type(value).__name__}(…)"
     if isinstance(value, np.ndarray):
-        return _brief(value.tolist()) if value.size <= _REPR_ITEMS else f"<array {value.shape}>"
+        return brief(value.tolist()) if value.size <= _REPR_ITEMS else f"<array {value.shape}>"
     if isinstance(value, Mapping | list | tuple) and len(value) > _REPR_ITEMS:
         return f"<{len(value)} items>"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "(" + ", ".join(map(_brief, value)) + ("," if len(value) == 1 else "") + ")"
+        return "(" + ", ".join(map(brief, value)) + ("," if len(value) == 1 else "") + ")"
     return repr(value)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fewbits.core.types import Array
+from fewbits.data.arguments import rows_of
 from fewbits.data.tables import Column
-from fewbits.information.arguments import rows_of
 
 # A column shows nothing with fewer distinct values than this.
 _FEWEST_VALUES = 20

@@ -9,7 +9,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, one_of, warn, whole_number
 from fewbits.core.text import counted
 from fewbits.core.units import Unit, from_nats
-from fewbits.information.arguments import (
+from fewbits.data.arguments import (
     Names,
     check_numeric_text,
     check_order,

@@ -8,10 +8,7 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.text import counted
-from fewbits.data.columns import as_column, as_table
-from fewbits.data.spelling import parse_dates, parse_number
-from fewbits.data.tables import Column, Table
-from fewbits.information.arguments import (
+from fewbits.data.arguments import (
     Names,
     check_numeric_text,
     check_order,
@@ -19,6 +16,9 @@ from fewbits.information.arguments import (
     listed,
     rows_of,
 )
+from fewbits.data.columns import as_column, as_table
+from fewbits.data.spelling import parse_dates, parse_number
+from fewbits.data.tables import Column, Table
 from fewbits.information.copies import find_copies
 from fewbits.information.subjects import Subjects
 

@@ -13,14 +13,14 @@ from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import generator
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.core.units import LN2
-from fewbits.data.columns import as_column
-from fewbits.data.tables import Column, Table
-from fewbits.information.arguments import (
+from fewbits.data.arguments import (
     Names,
     check_order,
     columns_of,
     rows_of,
 )
+from fewbits.data.columns import as_column
+from fewbits.data.tables import Column, Table
 from fewbits.information.estimates import clears, naming_cost
 from fewbits.information.ksg import Estimate
 from fewbits.information.preparation import prepare

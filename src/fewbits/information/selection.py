@@ -16,8 +16,8 @@ import numpy as np
 from fewbits.core.errors import warn
 from fewbits.core.parallel import ordered_map
 from fewbits.core.types import Array
+from fewbits.data.arguments import rows_of
 from fewbits.data.tables import Column
-from fewbits.information.arguments import rows_of
 from fewbits.information.bins import Bins, BinTable, binned, conditional_scores, count_logs
 from fewbits.information.estimates import clears, many_neighbours, naming_cost
 from fewbits.information.ksg import Estimate

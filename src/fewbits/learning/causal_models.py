@@ -101,7 +101,7 @@ class CausalModel:
                 _spread(cost, window.tokens.ends[window.first - 1 :], shown[index])
                 task.bytes_done(index, int(window.tokens.ends[-1]))
         if not np.isfinite(bits).all():
-            raise FewbitsError(f"{self.name!r} gave a loss that is not finite; try --device cpu")
+            raise FewbitsError(f"{self.name!r} gave a loss that is not finite; try device='cpu'")
         if repairs.any():
             warn(
                 f"the tokens of {self.name} do not give back every byte, as with text that is not "

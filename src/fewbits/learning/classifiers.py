@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array, Progress, Rng
-from fewbits.information.arguments import check_order
+from fewbits.data.arguments import check_order
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.samples import as_sample, check_rows
 

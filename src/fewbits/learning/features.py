@@ -8,10 +8,10 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.core.types import Array
+from fewbits.data.arguments import check_numeric_text
 from fewbits.data.columns import as_column, as_table
 from fewbits.data.labels import untensored
 from fewbits.data.tables import Column, Table
-from fewbits.information.arguments import check_numeric_text
 from fewbits.learning.samples import MOST_LEVELS, Sample, check_rows
 
 # The most that a table or a sparse matrix may grow to.

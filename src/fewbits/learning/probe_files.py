@@ -25,7 +25,7 @@ class ProbeInput(NamedTuple):
 
 
 class _File:
-    """A file's arrays or columns. Those that are taken are no longer features."""
+    """A file's arrays or columns. Those that are dropped are no longer features."""
 
     def __init__(self, path: Path, table_options: dict[str, Any]) -> None:
         self.path = path
@@ -37,10 +37,10 @@ class _File:
             self.parts = Table(arrays, f"{path} as {counted(len(arrays), 'array')}")
         self.left = list(self.parts.columns)
 
-    def take(self, name: str) -> Any:
+    def drop(self, name: str) -> str:
         name = self.parts.find(name)
         self.left = [other for other in self.left if other != name]
-        return self.parts[name]
+        return name
 
     def representations(self, rows: int, prefix: bool) -> dict[str, Any]:
         parts: dict[str, Any] = {name: self.parts[name] for name in self.left}
@@ -78,12 +78,13 @@ def read_probe_input(
             files[key] = _File(Path(path), options)
         return files[key]
 
-    def named(name: str) -> list[Any]:
-        """Take `name` from every file, so that no copy of the labels stays among the features."""
+    def dropped(name: str) -> list[_File]:
+        """Drop `name` from every file, so that no copy of the labels stays among the features."""
         found, problems = [], []
         for file in sources:
             try:
-                found.append(file.take(name))
+                file.drop(name)
+                found.append(file)
             except FewbitsError as error:
                 problems.append(f"in {file.path}, {error}")
         if not found:
@@ -93,15 +94,15 @@ def read_probe_input(
     def taken(file: _File, name: str) -> Any:
         for source in sources:
             if source.is_table and file.parts.find(name) in source.left:
-                source.take(file.parts.find(name))
-        return file.take(name)
+                source.drop(file.parts.find(name))
+        return file.parts[file.drop(name)]
 
     def variable(spec: str) -> Any:
         path, _, name = spec.rpartition(":")
         if Path(path).is_file():
             return taken(opened(path), name)
         if not Path(spec).is_file():
-            first, *others = named(spec)
+            first, *others = (file.parts[spec] for file in dropped(spec))
             if any(_values(other) != _values(first) for other in others):
                 raise FewbitsError(
                     f"{spec!r} differs between the files; they need the same rows in the same order"
@@ -114,7 +115,7 @@ def read_probe_input(
 
     label_values, group_values = variable(labels), variable(groups) if groups else None
     for name in ignore:
-        named(name)
+        dropped(name)
     features: dict[str, Any] = {}
     for file in sources:
         features |= file.representations(len(label_values), prefix=len(sources) > 1)

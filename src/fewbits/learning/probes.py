@@ -11,7 +11,7 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, one_of, warn
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Progress, Rng
-from fewbits.information.arguments import check_order
+from fewbits.data.arguments import check_order
 from fewbits.learning.designs import Design, design
 from fewbits.learning.features import as_matrix
 from fewbits.learning.label_codes import LabelCode, label_code, trial

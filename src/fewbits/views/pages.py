@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import functools
 import importlib
-import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from fewbits.core.errors import FewbitsError
-from fewbits.core.result import Result
+from fewbits.core.result import Result, brief
 from fewbits.core.text import printable
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def describe(result: object) -> Page:
     """Register a result's page here. Without one, it is a table of its fields."""
     if not isinstance(result, Result):
         raise FewbitsError(f"expected a result of fewbits, not {type(result).__name__}")
-    rows = [(name, json.dumps(value)[:200]) for name, value in result.to_dict().items()]
+    rows = [(name, brief(value)) for name, value in result._public().items()]
     return Page(type(result).__name__, [Grid("", ("field", "value"), rows, text_columns=2)])
 
 

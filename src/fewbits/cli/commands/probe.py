@@ -13,7 +13,8 @@ from fewbits.cli.work import Workers, working
 def command(
     files: Annotated[list[Path], Argument(help="Features to compare: .npy, .npz or tables.")],
     labels: Annotated[
-        str, Option("--labels", help="A column or array in FILES, a file, or FILE:NAME.")
+        str,
+        Option("--labels", "--target", "-t", help="A name in FILES, a file, or FILE:NAME."),
     ],
     groups: Annotated[
         str | None, Option("--groups", help="Each row's subject, named as the labels are.")

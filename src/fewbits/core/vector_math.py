@@ -1,4 +1,4 @@
-"""The logarithm and exponential of float64 vectors, which is where the solvers spend their time."""
+"""The logarithm and exponential of float64 vectors. Archives use `compression.exact` instead."""
 
 import math
 from typing import Any
@@ -50,7 +50,7 @@ def log(x: Any) -> Any:
 
 @step
 def exp(x: Any) -> Any:
-    """max(eˣ, TINY) for x ≤ 0, to 13 digits."""
+    """max(eˣ, TINY) for x up to 700, to 13 digits."""
     x = max(x, _LOG_TINY)
     shifted = x * (1 / _LN2) + _SHIFTER
     power_of_two = (reinterpret(shifted, np.uint64) + _BIAS) << _MANTISSA_BITS
