@@ -357,3 +357,26 @@ def test_an_ignored_column_is_never_read(tmp_path):
     for target in ("y", [n % 3 == 0 for n in range(60)]):
         found = rank(tmp_path / "t.csv", target, ignore="slip", permutations=0)
         assert found.scores["x"] > 0.8
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_orders_of_a_few_products_are_not_copies(numbered):
+    rng = np.random.default_rng(0)
+    product, price = rng.integers(40, size=2000), rng.permutation(200)[:40] + 0.99
+    table = {"product": product.astype(str), "price": price[product], "shelf": product % 4}
+    with pytest.warns(FewbitsWarning, match="only 40 kinds"):
+        found = rank(table | {"order": np.arange(2000)} if numbered else table, "shelf")
+    assert found.rows == 2000 and found.information["product"] == pytest.approx(2, abs=0.02)
+
+
+def test_a_table_copied_ten_times_is_collapsed():
+    with pytest.warns(FewbitsWarning, match="collapse=False keeps them"):
+        assert rank(pd.concat([pd.DataFrame(signals(100))] * 10), "y", permutations=0).rows == 100
+
+
+def test_a_whole_number_measurement_is_no_key():
+    rng, patient = np.random.default_rng(0), np.arange(900) // 3
+    ill = (rng.random(300) < 0.3)[patient]
+    table = {"mass": rng.normal(size=300)[patient], "height": rng.normal(size=300)[patient]}
+    table["cells"] = rng.integers(10**8, size=900) + ill * 10**8
+    assert rank(table, ill, permutations=0).rows == 900

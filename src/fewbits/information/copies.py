@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fewbits.core.errors import warn
 from fewbits.core.types import Array
 from fewbits.data.arguments import rows_of
 from fewbits.data.tables import Column
@@ -15,6 +16,8 @@ _FEWEST_REPEATED = 10
 _BY_CHANCE = 0.2
 # A value this many times as common as its column's average is an atom, such as a 0 or a default.
 _ATOM = 20
+# Rows that come more often than this, on average, are not taken for copies.
+_MOST_COPIES = 4
 # The share of the rows that an ID tells apart, and that one given afresh to each copy does.
 _AN_ID, _FRESH = 0.9, 0.99
 
@@ -22,21 +25,44 @@ _AN_ID, _FRESH = 0.9, 0.99
 def find_copies(columns: Mapping[str, Column], target: str) -> tuple[Array, list[str]]:
     """True for each row that is a copy of an earlier one, and the IDs in which copies differ."""
     copies = _whole_copies(list(columns.values()))
+    if _are_kinds(copies):
+        # Chance does not give every kind the same count. Copying a whole table does.
+        uneven = np.ptp(_sizes(_row_hashes(list(columns.values()), range(len(columns)))))
+        return _kept(copies) if uneven else copies, []
     rows = np.flatnonzero(~copies)
     if copies.any():
         columns = {name: rows_of(column, rows) for name, column in columns.items()}
     fresh = [name for name, column in columns.items() if name != target and _is_fresh(column)]
     if not fresh:
         return copies, []
-    copies[rows] = _whole_copies([columns[name] for name in columns if name not in fresh])
+    alike = _whole_copies([columns[name] for name in columns if name not in fresh])
+    copies[rows] = _kept(alike) if _are_kinds(alike) else alike
     return copies, fresh if copies[rows].any() else []
+
+
+def _are_kinds(repeats: Array) -> bool:
+    """Whether rows recur so often that they are a few kinds of thing, such as a shop's products."""
+    return bool(np.count_nonzero(~repeats) * _MOST_COPIES < len(repeats))
+
+
+def _kept(repeats: Array) -> Array:
+    warn(
+        f"the {len(repeats):,} rows are of only {np.count_nonzero(~repeats):,} kinds, and each row "
+        "counts; if they are copies or held readings, drop the repeats or name groups="
+    )
+    return np.zeros_like(repeats)
 
 
 def _is_fresh(column: Column) -> bool:
     """Whether the column could be a key, a row number or a time stamp."""
     values = column.values
-    if column.kind == "number" and (_fractional(values[:100]) or _fractional(values)):
-        return False
+    if column.kind == "number":
+        if _fractional(values[:100]) or _fractional(values):
+            return False
+        # Whole numbers that neither run in order nor fill their range are measurements.
+        steps = np.diff(values)
+        if not ((steps >= 0).all() or (steps <= 0).all() or np.ptp(values) < 2 * len(values)):
+            return False
     return len(_sizes(values)) >= _FRESH * len(values)
 
 

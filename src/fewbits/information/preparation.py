@@ -76,7 +76,7 @@ def prepare(
     if copies.any():
         but = f", but for {', '.join(map(repr, fresh))}" if fresh else ""
         repeated = counted(int(copies.sum()), "repeated row")
-        warn(f"collapsed {repeated}: they are copies of others{but}")
+        warn(f"collapsed {repeated}: they are copies of others{but}; collapse=False keeps them")
         columns = {name: rows_of(column, ~copies) for name, column in columns.items()}
     outcome = columns.pop(target)
     subjects = None if groups is None else Subjects.of(columns.pop(groups).as_labels().values)
