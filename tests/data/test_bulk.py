@@ -19,6 +19,10 @@ KINDS = [
     ["2024-02-01T10:30:00Z", "2024-02-01T10:30:00+02:00"],
 ]
 ODD_LINES = ["", " ", ",,", "# note", "a,b,c", "1", "1,2,3,4", '"x,1,2', '1, "x,y"', '"x\ny",1,2']
+ODD_LINES += ['1,2,"x\ny"', '1,"x\ny"', '"x\ny",1']
+
+# The middle starts and stops near these lines.
+PLACES = st.integers(0, 90) | st.sampled_from([24, 25, 26, 65, 66, 67])
 
 
 def outcome(text):
@@ -35,7 +39,13 @@ def outcome(text):
     st.lists(st.sampled_from(KINDS), min_size=1, max_size=3),
     st.sampled_from([",", ",", ";", "\t", " "]),
     st.sampled_from(["\n", "\r\n"]),
-    st.lists(st.tuples(st.integers(0, 90), st.sampled_from(ODD_LINES)), max_size=2),
+    st.lists(
+        st.tuples(
+            st.integers(0, 90) | st.sampled_from([24, 25, 26, 65, 66, 67]),
+            st.sampled_from(ODD_LINES),
+        ),
+        max_size=2,
+    ),
     st.integers(0, 2**32),
 )
 def test_shortcuts_change_nothing(kinds, separator, ending, odd, seed):

@@ -107,7 +107,7 @@ def test_binary_files(read, tmp_path):
         ),
         ("a,b,c\n1,x,2\n2,y,3\n3,x", {"column": "b"}, "cut short"),
         (">a\nACGT>b\nAC\n", {}, "middle of a line"),
-        (b"BZh91AY", {}, "bzip2"),
+        (b"BZh91AY&SY", {}, "bzip2"),
     ],
 )
 def test_faults_are_named(read, content, options, cause):

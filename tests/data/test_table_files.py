@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 from fewbits import FewbitsError, FewbitsWarning, Table, read_table
-from fewbits.data.columns import as_column, as_table
+from fewbits.data.columns import as_column, as_table, labels_of
 
 MESSY = sorted((Path(__file__).parent / "messy").iterdir())
 PLAIN = {
@@ -67,6 +68,19 @@ def test_layouts(read, text):
         (["0", "1-5", "6+"], ["0", "1-5", "6+"]),
         (["１", "1", "2"], [1, 1, 2]),
         (["Jan 31, 2024, 17:00", "Feb 1, 2024"], ["2024-01-31T17:00", "2024-02-01"]),
+        (["3.5kg", "12kg"], [3.5, 12]),
+        (["$(318.05)", "$2"], [-318.05, 2]),
+        (["USD 2.5", "USD 3"], [2.5, 3]),
+        (["₹2.5", "₹3"], [2.5, 3]),
+        (["1", "1a", "2a"], ["1", "1a", "2a"]),
+        (["2023-01-02 10:00:00 UTC", "-", "0000-00-00"], ["2023-01-02T10:00", None, None]),
+        (["02Jan2023", "03FEB2023"], ["2023-01-02", "2023-02-03"]),
+        (["Monday, January 02, 2023"] * 2, ["2023-01-02"] * 2),
+        (["Jan-23", "Feb-23"], ["2023-01-01", "2023-02-01"]),
+        (["2023-01", "2023-12"], ["2023-01-01", "2023-12-01"]),
+        (["05.30.2024 1:00PM", "05.31.2024"], ["2024-05-30T13:00", "2024-05-31"]),
+        (["15/03/55", "21/05/72", "30/01/04"], ["1955-03-15", "1972-05-21", "2004-01-30"]),
+        (["1.250", "2.375"], [1.25, 2.375]),
         (["01", "1", "001"], ["01", "1", "001"]),
         (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),
         (["Aa", "AA", "None", "CM7", "Cm7"], ["Aa", "AA", "None", "CM7", "Cm7"]),
@@ -120,7 +134,12 @@ def test_sparse_rows_and_long_files_lose_nothing(read):
         ("a,b\nx,1\ny,2,3\nz,4\nw,5\n", "row 3 has 3 cells"),
         ('a,b\n"x,1\ny,2\n', "stray quote"),
         (gzip.compress(b"a,b\n" * 99)[:-9], "truncated"),
-        (b"PK\x03\x04nothing", "workbook"),
+        (b"PK\x03\x04nothing", "zip file"),
+        (b"PK\x03\x04xl/workbook", "cannot read the workbook"),
+        (lzma.compress(b"a,b"), "xz file"),
+        ('{"a": 1, "b": 2}\n{"a": 1, "b": 2}\n', "JSON"),
+        ("a,b\nx,1\n".encode("utf-16-le"), "UTF-16"),
+        ("p;y\n950;a\n1.250;b\n2.500;a\n", "1.250 could mark decimals or thousands"),
         (b"PAR1nothing", "Parquet"),
     ],
 )
@@ -184,3 +203,62 @@ def test_parquet_keeps_gaps_and_a_nested_column_costs_nothing(tmp_path):
     assert table["coded"].to_list() == ["a", None, "b"] and len(set(table["id"].to_list())) == 3
     with pytest.raises(FewbitsError, match="in column 'nested'"):
         table["nested"]
+
+
+SHOPS = "shop,n,sales,open\n" + "".join(f"s{n},{n},{n}.5,yes\n" for n in range(1, 9))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ",36,40,",
+        "All,36,40,",
+        "Total (all regions),1,2,",
+        "Mean,4.5,5,\nSD,2.4,2.4,",
+        "Generated on 2024-01-01,,,",
+        "\nExported by Ann, 2024-01-01",
+        ",,,\nSales are net.,,,\nSome shops moved.,,,",
+    ],
+)
+def test_footers_are_skipped(read, footer):
+    assert read(SHOPS + footer) == read(SHOPS)
+
+
+@pytest.mark.parametrize("row", ["Average,3,44.1,no", "Max,3,44.1,", "New shop,,,", "s9,36,41,"])
+def test_a_last_row_of_data_is_kept(read, row):
+    assert read(SHOPS + row)["shop"][-1] == row.split(",")[0]
+
+
+def test_signs_that_cancel_are_no_total(read):
+    assert read("site,spin\n" + "a,1\nb,-1\n" * 5 + "c,1\nd,1\n")["site"][-1] == "d"
+
+
+def test_subtotals_among_the_rows_are_named(read):
+    with pytest.warns(FewbitsWarning, match="'Subtotal' count as data"):
+        read(SHOPS + "Subtotal,36,40,\ns9,9,9.5,yes")
+
+
+@pytest.mark.parametrize("copies", [2, 400])
+def test_joined_exports_lose_their_marks_titles_and_headers(read, copies):
+    joined = read(("Shops,,,\n" + SHOPS).encode("utf-8-sig") * copies)
+    assert joined == {name: values * copies for name, values in read(SHOPS).items()}
+
+
+@pytest.mark.parametrize("times", ["2000,2005,2010", "1/22/20,1/23/20,1/24/20"])
+def test_times_may_name_columns(read, times):
+    table = read(f"country,{times}\nChile,4,1,9\nPeru,2,7,3\n")
+    assert list(table) == ["country", *times.split(",")]
+
+
+def test_a_workbooks_numbers_are_never_read_as_thousands(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (["typed", "true"], ["1,5", 1.125], ["2,5", 2.375], ["3,5", 3]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx").to_dict()
+    assert table == {"typed": [1.5, 2.5, 3.5], "true": [1.125, 2.375, 3]}
+
+
+def test_codes_keep_their_trailing_zeros(tmp_path):
+    (tmp_path / "t.csv").write_text("code,n\n3.1,1\n3.10,2\n,3\n")
+    assert labels_of(read_table(tmp_path / "t.csv"), "code").to_list() == ["3.1", "3.10", None]

@@ -30,9 +30,13 @@ def regular_middle(text: bytes, separator: str, layout: Layout) -> Middle | None
         start = text.find(b"\n", start) + 1 or stop
     for _ in range(_EDGE_LINES):
         stop = text.rfind(b"\n", 0, max(stop - 1, 0)) + 1
+    quoted = b'"' in text
     # Arrow does not skip the spaces that lead up to a quote or line up columns.
-    padding = [b' "'] * (b'"' in text) + [b"  "] * (separator == " ")
+    padding = [b' "'] * quoted + [b"  "] * (separator == " ")
     if stop - start < _FEWEST_BYTES or any(text.find(each, start, stop) >= 0 for each in padding):
+        return None
+    # A cut must not fall inside a quoted cell.
+    if quoted and any(text.count(b'"', 0, cut) % 2 for cut in (start, stop)):
         return None
     names = list(map(str, range(layout.width)))
     try:
@@ -46,14 +50,14 @@ def regular_middle(text: bytes, separator: str, layout: Layout) -> Middle | None
         return None
     # A stray quote would swallow lines.
     whole = len(table) == text.count(b"\n", start, stop)
-    special = [[""] * layout.width, *([layout.names] if layout.names else [])]
+    special = [[""] * layout.width, *(row for row in layout.above if len(row) == layout.width)]
     if not whole or any(_holds(table, row) for row in special):
         return None
     return Middle(start, stop, table.columns)
 
 
 def _holds(table: pa.Table, row: Row) -> bool:
-    for column, cell in enumerate(to_arrow(row)):
+    for column, cell in enumerate(to_arrow([cell.strip() for cell in row])):
         same = compute.equal(compute.ascii_trim_whitespace(table[column]), cell)
         if not compute.any(same).as_py():
             return False

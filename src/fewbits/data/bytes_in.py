@@ -12,6 +12,16 @@ from fewbits.core.files import PathLike, as_path
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CONTAINERS = {
+    rb"BZh\d1AY": "a bzip2 file",
+    b"\xfd7zXZ": "an xz file",
+    rb"\(\xb5/\xfd": "a Zstandard file",
+    # A workbook is a zip file too.
+    b"PK\x03\x04(?!.*(xl/workbook|opendocument))": "a zip file",
+    rb"MATLAB \d": "a MATLAB file",
+    b"\x89HDF": "an HDF5 file",
+    b"ARROW1\0": "a Feather file",
+}
 # In order of preference. Other encodings cannot be told apart on a few labels, so they are named.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _LONGEST_NAME = 260
@@ -29,6 +39,13 @@ def read_bytes(path: PathLike) -> bytes:
         raise FewbitsError(f"{path} is a truncated or damaged gzip file: {error}") from error
     except OSError as error:
         raise FewbitsError(f"cannot read {path}: {error.strerror}") from error
+
+
+def refuse_container(data: bytes, path: PathLike, or_else: str = "") -> None:
+    """Name a kind of file that would otherwise be misread as text."""
+    for signature, container in _CONTAINERS.items():
+        if re.match(signature, data, re.DOTALL):
+            raise FewbitsError(f"{path} is {container}; unpack or export it{or_else}")
 
 
 def names_a_file(value: object) -> bool:
@@ -61,4 +78,6 @@ def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if not matches:
         raise FewbitsError("the text is not UTF-8, UTF-16 or Windows-1252; name it with encoding=")
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding))
-    return str(match), match.encoding.replace("_", "-").upper()
+    if (text := str(match)).count("\0", 0, 100) > min(len(text), 100) / 3:
+        raise FewbitsError("the text is full of NULs; if it is UTF-16, set encoding='utf-16-le'")
+    return text, match.encoding.replace("_", "-").upper()

@@ -11,8 +11,15 @@ import numpy as np
 from fewbits.core.errors import FewbitsError, warn
 from fewbits.data.columns import EXACT_INTEGERS, label_column, spread
 from fewbits.data.labels import Numbered, relabel
-from fewbits.data.plain_cells import plain_column
-from fewbits.data.spelling import MISSING, MISSING_NUMBER, Dialect, parse_dates, parse_number
+from fewbits.data.plain_cells import plain_column, refuse_thousands
+from fewbits.data.spelling import (
+    MISSING,
+    MISSING_NUMBER,
+    Dialect,
+    parse_dates,
+    parse_number,
+    starts_as_date,
+)
 from fewbits.data.tables import Column
 from fewbits.data.texts import Texts, number_texts
 
@@ -21,11 +28,15 @@ _MOST_CLASSES = 50
 # More kinds of text than this among numbers are codes, not slips.
 _MOST_SLIPS = 3
 _SAMPLE = 200
+_NO_DATE = MISSING_NUMBER | {"0000-00-00", "0000-00-00 00:00:00"}
+_SUBTOTALS = frozenset({"Subtotal", "SUBTOTAL", "Sub-total", "Sub Total", "Zwischensumme"})
 _NO_DIGITS = re.compile(r"\D+")
 
 
 def typed_column(cells: Texts, dialect: Dialect) -> Column:
     """Read cells as numbers, booleans, dates or else labels."""
+    if dialect.decimal is None:
+        refuse_thousands(cells)
     if (column := plain_column(cells, dialect.decimal)) is not None:
         return column
     numbered = _tidied(cells)
@@ -34,8 +45,10 @@ def typed_column(cells: Texts, dialect: Dialect) -> Column:
         return label_column(relabel(numbered, [text.lower() == "true" for text in texts]))
     if (column := _numbers(numbered, dialect.decimal)) is not None:
         return column
-    if dates := parse_dates(texts):
-        return Column("date", spread(numbered, dates[0]), doubt=dates[1])
+    if (column := _dates(numbered)) is not None:
+        return column
+    for text in _SUBTOTALS.intersection(texts):
+        warn(f"rows labelled {text!r} count as data; if they are sums of others, remove them")
     return label_column(numbered if dialect.keep_case else _merge_spellings(numbered))
 
 
@@ -91,6 +104,18 @@ def _numbers(numbered: Numbered, decimal: str | None) -> Column | None:
                     f"the comma in {text} could mark decimals or thousands; set decimal="
                 )
     return Column("number", spread(numbered, values))
+
+
+def _dates(numbered: Numbered) -> Column | None:
+    texts = cast(tuple[str, ...], numbered.labels)
+    if 2 * sum(map(starts_as_date, texts[:_SAMPLE])) < len(texts[:_SAMPLE]):
+        return None
+    dated = relabel(numbered, [None if text.lower() in _NO_DATE else text for text in texts])
+    if dates := parse_dates(cast(tuple[str, ...], dated.labels)):
+        return Column("date", spread(dated, dates[0]), doubt=dates[1])
+    if len(texts) > _MOST_CLASSES:
+        warn(f"a column of dates such as {texts[0]!r} has some in no known form, so it is labels")
+    return None
 
 
 def _merge_spellings(numbered: Numbered) -> Numbered:

@@ -90,6 +90,15 @@ def as_table(table: Any) -> Table:
     return found
 
 
+def labels_of(table: Table, name: str) -> Column:
+    """A column as labels. Fractions keep their spelling, since the code 1.10 is not 1.1."""
+    column = table[name]
+    if column.kind != "number" or not (column.values > np.floor(column.values)).any():
+        return column.as_labels()
+    cells = zip(table.text(name), column.missing.tolist(), strict=True)
+    return label_column(number([None if missing else text for text, missing in cells]))
+
+
 def label_column(numbered: Numbered) -> Column:
     """A column of unordered values."""
     boolean = set(map(type, numbered.labels)) == {bool}

@@ -1,30 +1,29 @@
 """Where the table lies among a file's rows: past titles and notes, with a header or without."""
 
-import collections
 import itertools
-import re
 import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fewbits.data.spelling import MISSING, MISSING_NUMBER, looks_measured
+from fewbits.data.spelling import MISSING, MISSING_NUMBER, looks_measured, starts_as_date
 
 Row = list[str]
 
 _MOST_PREAMBLE = 100
 _MOST_SETTINGS = 5
-_FOOTER = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average)(:.*| rows\b.*)?"
-    r"|(source|notes?):.*|```"
-)
+_YEARS = range(1800, 2201)
 
 
 class Layout(NamedTuple):
-    """The column names (None without a header), the first data row, and the row length."""
+    """The column names (None without a header), the first data row, and the row length.
+
+    `above` holds the titles and header, which come again in files that were joined.
+    """
 
     names: Row | None
     start: int
     width: int
+    above: list[Row]
 
 
 def filled(row: Row) -> int:
@@ -92,26 +91,15 @@ def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> La
             # Any step may hold any label, so a header shares none with the rows below.
             header = header and set(rows[first]).isdisjoint(c for row in below for c in row if c)
     if not header:
-        return Layout(None, first, width)
+        return Layout(None, first, width, [])
     names = [rows[first][0].lstrip("# ") or rows[first][0], *rows[first][1:]]
     if len(names) == width - 1 and not ragged and any(row[-1] for row in body):
         names.insert(0, "")
     units = bool(after) and _is_units(rows[after[0]], measured, has_words(rows[after[0]]))
-    return Layout(names, after[0] + 1 if units else first + 1, max(width, len(names)))
-
-
-def footer_length(tail: Sequence[Row], width: int, *, ragged: bool) -> int:
-    """How many of the last rows are totals, notes or blank."""
-    seen = collections.Counter(cell.strip() for row in tail for cell in row)
-    for dropped, row in enumerate(reversed(tail)):
-        text = next((cell.strip() for cell in row if cell.strip()), "")
-        above = tail[-dropped - 2] if dropped + 2 <= len(tail) else row
-        alone = filled(row) == 1 and width > 1 and seen[text] == 1
-        note = alone and ((len(row) < width and not ragged) or (" " in text and not filled(above)))
-        total = seen[text] == 1 and _FOOTER.fullmatch(text)
-        if text and not note and not total and not (is_comment(row) and len(row) < width):
-            return dropped
-    return len(tail)
+    start = after[0] + 1 if units else first + 1
+    return Layout(
+        names, start, max(width, len(names)), [row for row in head[:start] if filled(row)]
+    )
 
 
 def _is_missing(cell: str) -> bool:
@@ -145,12 +133,17 @@ def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> b
         return False
     if not any(row[column] for column in measured if column < len(row)):
         return True
-    # Years, or a dataframe's default names.
-    steps = [row[column] for column in measured if column < len(row)]
-    counting = len(steps) > 2 and all(map(str.isdecimal, steps))
-    return counting and list(map(int, steps)) == list(
-        range(int(steps[0]), int(steps[0]) + len(steps))
-    )
+    top, *others = ([each[c] for c in measured if c < len(each)] for each in (row, *below[:3]))
+    return _names_times(top) and not any(map(_names_times, others))
+
+
+def _names_times(cells: Row) -> bool:
+    """Whether cells are dates, rising years, or a dataframe's default names."""
+    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return len(cells) > 1 and all(map(starts_as_date, cells))
+    numbers = list(map(int, cells))
+    steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
+    return steps == {1} or (min(steps) > 0 and numbers[0] in _YEARS and numbers[-1] in _YEARS)
 
 
 def _is_units(row: Row, measured: Sequence[int], has_words: bool) -> bool:

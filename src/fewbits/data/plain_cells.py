@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array
 from fewbits.data.columns import EXACT_INTEGERS
 from fewbits.data.spelling import MISSING
@@ -30,6 +31,16 @@ def plain_column(cells: Texts, decimal: str | None) -> Column | None:
         if (values := _parsed(cells, kind)) is not None:
             return Column("date", values / 1e6)
     return None
+
+
+def refuse_thousands(cells: Texts) -> None:
+    """Refuse a column such as 950, 1.250, in which each point may part thousands."""
+    pointed = cells.filter(compute.match_substring(cells, "."))
+    grouped = compute.match_substring_regex(pointed, r"^\s*-?[1-9]\d{0,2}\.\d{3}\s*$")
+    if compute.all(grouped).as_py() and compute.any(compute.ascii_is_decimal(cells)).as_py():
+        raise FewbitsError(
+            f"the point in {pointed[0].as_py()} could mark decimals or thousands; set decimal="
+        )
 
 
 def _parsed(cells: Texts, kind: pa.DataType) -> Array | None:

@@ -28,6 +28,8 @@ def separate(text: str, *, spaces: bool, ragged: bool) -> tuple[bytes, str]:
 
     `spaces` allows columns that are separated by spaces alone. `ragged` rows are never one column.
     """
+    # Files that were joined each bring a byte-order mark.
+    text = text.replace("\ufeff", "")
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         return text[declared.end() :].encode(), declared[1]
     return text.encode(), find_separator(text, spaces=spaces) or " " * ragged
@@ -121,4 +123,7 @@ def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
 
 
 def _text(cell: Any) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    # With a fourth decimal, 1.125 cannot pass for thousands.
+    return str(int(cell)) if cell.is_integer() else str(cell) + "0" * (str(cell)[-4:-3] == ".")

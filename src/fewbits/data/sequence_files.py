@@ -11,7 +11,13 @@ from fewbits.core.files import PathLike
 from fewbits.core.types import Array
 from fewbits.data import discretise
 from fewbits.data.arrays import NPY_MAGIC, parse_arrays
-from fewbits.data.bytes_in import PARQUET_MAGIC, decode_text, read_bytes, suffix_of
+from fewbits.data.bytes_in import (
+    PARQUET_MAGIC,
+    decode_text,
+    read_bytes,
+    refuse_container,
+    suffix_of,
+)
 from fewbits.data.labels import Numbered, number
 from fewbits.data.records import as_records, parse_records
 from fewbits.data.spelling import Dialect
@@ -25,14 +31,6 @@ _SUFFIXES = {
     **dict.fromkeys((".fa", ".fasta", ".fna", ".faa", ".fq", ".fastq"), "fasta"),
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"), "table"),
     **dict.fromkeys((".npy", ".npz"), "npy"),
-}
-_CONTAINERS = {
-    b"BZh": "a bzip2 file",
-    b"\xfd7zXZ": "an xz file",
-    b"\x28\xb5\x2f\xfd": "a Zstandard file",
-    b"PK\x03\x04": "a zip file",
-    b"MATLAB": "a MATLAB file",
-    b"\x89HDF": "an HDF5 file",
 }
 _BINNINGS: dict[str, tuple[Callable[[Any, int], Symbols], str]] = {
     "quantile": (discretise.quantile_bins, "in {} quantile bins"),
@@ -125,9 +123,8 @@ def _format_of(data: bytes, path: PathLike, encoding: str | None) -> str:
         return "npy" if data.startswith(NPY_MAGIC) else "table"
     if data.startswith(b"PK") and b"xl/workbook" in data:
         return "table"
-    for magic, container in _CONTAINERS.items():
-        if data.startswith(magic) and suffix_of(path) not in _SUFFIXES:
-            raise FewbitsError(f"{path} is {container}; unpack or export it, or use format='bytes'")
+    if suffix_of(path) not in (".npy", ".npz"):
+        refuse_container(data, path, ", or use format='bytes'")
     wide_text = encoding or data.startswith((b"\xff\xfe", b"\xfe\xff"))
     binary = b"\0" in data[:4096] and not wide_text
     return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")

@@ -21,10 +21,13 @@ MISSING = frozenset(
 # Among labels, these could be labels.
 MISSING_NUMBER = frozenset({"none", "na", "n/a", "n.a.", "nan", "null", "missing", "-", "–", "."})
 
+_CURRENCY = "(?:[$£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD) ?"
+# Other letters that touch a number make a label of it, as in "2a".
+_UNIT = "[kmμ]g|[kcmμn]m|[mμn]s|min|[kMG]?Hz|[mk][VW]|m[lL]|[kKMGT]B|bp|px"
 _AMOUNT = re.compile(
-    r"(?P<open>\()?(?P<sign>[-+]?)(?P<before>[$€£¥] ?)?"
+    rf"(?P<outside>{_CURRENCY}(?=\())?(?P<open>\()?(?P<sign>[-+]?)(?P<before>{_CURRENCY})?"
     r"(?P<digits>[-+]?[\d.,' ]*\d\.?(?:[eE][-+]?\d+)?)"
-    r"(?P<minus>-)?(?P<after> ?[%$€£¥]| ?°[CF]?| [^\W\d][^\s]{0,7})?(?(open)\))"
+    rf"(?P<minus>-)?(?P<after> ?[%$£¥₠-₿]| ?°[CF]?| [^\W\d][^\s]{{0,7}}|{_UNIT})?(?(open)\))"
 )
 _DIGITS = {
     mark: re.compile(
@@ -34,17 +37,33 @@ _DIGITS = {
 }
 _PLAIN_NUMBER = re.compile(r"-?\d{1,99}([.,]\d{1,99})?")
 _NUMERAL = re.compile(r"(?i)\d|inf")
-_DATE_START = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE_START = re.compile(
+    r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|(\w+day, )?[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+    rf"|\d{{4}}-[01]\d$|(?i:\d\d?{_MONTH}\d{{4}}|{_MONTH}(-\d\d|[- ]\d{{4}})$)"
+)
 _CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
 _DAYS = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
-    *(f"%m{mark}%d{mark}{year}" for mark in "-/" for year in ("%Y", "%y")),
+    *(f"%m{mark}%d{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
+    *(
+        "%d%b%Y",
+        "%d %b %y",
+        "%B %d %Y",
+        "%A, %B %d, %Y",
+        "%Y-%m",
+        "%b-%y",
+        "%b-%Y",
+        "%b %Y",
+        "%B %Y",
+    ),
     "",
 ]
-_TIMES = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
-_DAY_AND_TIME = re.compile(r"(?s)(.*?),? *(\b\d+:\d\d.*)?$")
+_TIMES = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
+_DAY_AND_TIME = re.compile(r"(?s)(.*?),? *(\b\d+:\d\d.*?)?(?: UTC| GMT)?$")
+_CENTURY = 36_525 * 86_400
 # The day that `strptime` gives a time alone.
 _NO_DAY = seconds(datetime.date(1900, 1, 1))
 
@@ -68,7 +87,8 @@ def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
     value = float(re.sub(rf"[^-+\deE{decimal}]", "", found["digits"]).replace(",", "."))
     value /= 100 if "%" in (found["after"] or "") else 1
     negative = found["open"] or found["minus"] or found["sign"] == "-"
-    return -value if negative else value, ((found["before"] or "") + (found["after"] or "")).strip()
+    unit = "".join(found[part] or "" for part in ("outside", "before", "after")).strip()
+    return -value if negative else value, unit
 
 
 def looks_measured(text: str) -> bool:
@@ -77,10 +97,11 @@ def looks_measured(text: str) -> bool:
         return True
     if not _NUMERAL.search(text):
         return False
-    return bool(parse_number(text, ".") or parse_number(text, ",") or _starts_as_date(text))
+    return bool(parse_number(text, ".") or parse_number(text, ",") or starts_as_date(text))
 
 
-def _starts_as_date(text: str) -> bool:
+def starts_as_date(text: str) -> bool:
+    """Whether a cell opens with a date or a time, and is not a row of several cells."""
     return bool(_DATE_START.match(text)) and not re.search(r"[,;]\S.*[,;]|\d,\d", text)
 
 
@@ -118,7 +139,7 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
     if times is None:
         return None
     since_midnight = (times - _NO_DAY)[clocks.codes]
-    midnights = (_parse_all(days.labels, [layout]) for layout in _DAYS)
+    midnights = (_parse_days(days.labels, layout) for layout in _DAYS)
     readings = [each[days.codes] + since_midnight for each in midnights if each is not None]
     if not readings:
         return None
@@ -126,6 +147,16 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
     if len({np.argsort(reading, kind="stable").tobytes() for reading in readings}) > 1:
         raise FewbitsError(doubt)
     return readings[0], doubt * any((each != readings[0]).any() for each in readings)
+
+
+def _parse_days(texts: Iterable[Any], layout: str) -> Array | None:
+    days = _parse_all(texts, [layout])
+    if days is None or "%y" not in layout:
+        return days
+    # Years of two digits start after their longest gap: 55 and 72 are both of the last century.
+    ordered = np.sort(days)
+    last = ordered[np.diff(ordered, append=ordered[0] + _CENTURY).argmax()]
+    return np.where(days > last, days - _CENTURY, days)
 
 
 def _parse_all(texts: Iterable[Any], layouts: list[str]) -> Array | None:

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from fewbits.core.errors import FewbitsError
-from fewbits.data.layout import Layout, Row, filled, footer_length, is_comment
+from fewbits.data.footers import adds_up, footer_length
+from fewbits.data.layout import Layout, Row, filled, is_comment
+from fewbits.data.plain_cells import plain_column
+from fewbits.data.tables import Column
 from fewbits.data.texts import Texts, as_texts, to_arrow
 
 _TAIL_ROWS = 20
@@ -17,16 +20,17 @@ _BATCH_ROWS = 512
 class Body:
     """Takes the rows below the header, and counts those that it leaves out."""
 
-    def __init__(self, layout: Layout, *, ragged: bool) -> None:
+    def __init__(self, layout: Layout, decimal: str | None, *, ragged: bool) -> None:
         self.rows = self.skipped = self.blank = 0
         self._columns: list[list[pa.Array]] = [[] for _ in range(layout.width)]
         self._names, self._ragged, self._row_number = layout.names, ragged, layout.start + 1
+        self._above, self._decimal = layout.above, decimal
 
     def add_rows(self, rows: list[Row]) -> None:
-        """Add rows, except those that are blank, comments or the header again."""
+        """Add rows, except those that are blank, comments, or the titles and header again."""
         first, self._row_number = self._row_number, self._row_number + len(rows)
         regular = set(map(len, rows)) == {len(self._columns)} and all(map(any, rows))
-        if not regular or self._names in rows:
+        if not regular or any(row in rows for row in self._above):
             rows = [row for at, row in enumerate(rows, first) if self._is_data(row, at)]
             rows = [(row + [""] * len(self._columns))[: len(self._columns)] for row in rows]
         if rows:
@@ -58,8 +62,16 @@ class Body:
         sizes = [len(row) for row in tail[:kept] if row]
         if len(sizes) > 2 and sizes[-1] < min(sizes[:-1]) and not self._ragged:
             raise FewbitsError("the last row has fewer cells than the others; is it cut short?")
-        self.add_rows(above + tail[:kept])
-        self.skipped += sum(map(any, tail[kept:]))
+        body, self.skipped = above + tail[:kept], self.skipped + sum(map(any, tail[kept:]))
+        self.add_rows(body[:-1])
+        if body and not self._ragged and adds_up(body[-1], self._decimal or ".", self._so_far):
+            self.skipped += 1
+        else:
+            self.add_rows(body[-1:])
+
+    def _so_far(self, place: int) -> Column | None:
+        known = place < len(self._columns)
+        return plain_column(as_texts(self._columns[place]), self._decimal) if known else None
 
     def _is_data(self, row: Row, row_number: int) -> bool:
         width = len(self._columns)
@@ -68,8 +80,7 @@ class Body:
             gap = width == 1 and row == [""]
             self.blank += not gap
             return gap
-        # Files that were joined repeat their header.
-        if (is_comment(row) and len(row) != width) or row == self._names:
+        if (is_comment(row) and len(row) != width) or row in self._above:
             self.skipped += 1
             return False
         if self._ragged:

@@ -3,15 +3,23 @@
 import dataclasses
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 
 import pyarrow as pa
 
-from fewbits.core.errors import FewbitsError, one_of
+from fewbits.core.errors import FewbitsError, one_of, warn
 from fewbits.core.files import PathLike
 from fewbits.core.text import counted
 from fewbits.data.bulk import regular_middle
-from fewbits.data.bytes_in import PARQUET_MAGIC, WORKBOOK_MAGIC, decode_text, read_bytes, suffix_of
+from fewbits.data.bytes_in import (
+    PARQUET_MAGIC,
+    WORKBOOK_MAGIC,
+    decode_text,
+    read_bytes,
+    refuse_container,
+    suffix_of,
+)
 from fewbits.data.cells import typed_column
 from fewbits.data.columns import as_table
 from fewbits.data.layout import Row, filled, find_layout
@@ -68,11 +76,16 @@ def parse_table(
         one_of("the decimal mark", decimal, (".", ","))
     if data.startswith(PARQUET_MAGIC):
         return _parquet(data, path)
+    refuse_container(data, path)
     if data.startswith(WORKBOOK_MAGIC):
         rows, name = workbook_rows(data, sheet)
         text, separator, notes = b"", ",", [f"sheet {name}"]
     else:
         decoded, encoding = decode_text(data, encoding)
+        if re.match(r'\s*(\[\s*)?{\s*"', decoded):
+            raise FewbitsError(f"{path} is JSON, not a table; export it as CSV or Parquet")
+        if sheet is not None:
+            warn(f"{path} is not a workbook, so sheet= does not apply to it")
         spaces = suffix_of(path) not in (".csv", ".tsv")
         text, separator = separate(decoded, spaces=spaces, ragged=ragged)
         del data, decoded
@@ -83,8 +96,10 @@ def parse_table(
     head = first_few(_past_blanks(rows))
     if not head:
         raise FewbitsError(f"{path} is empty")
-    names, start, _ = layout = find_layout(head, header=header, ragged=ragged)
-    body = Body(layout, ragged=ragged)
+    names, start, *_ = layout = find_layout(head, header=header, ragged=ragged)
+    sample = itertools.islice(itertools.chain.from_iterable(head[start:]), 2000)
+    decimal = decimal or decimal_mark(map(str.strip, sample)) or ("." if separator == "," else None)
+    body = Body(layout, decimal, ragged=ragged)
     if middle := regular_middle(text, separator, layout):
         body.add_rows(list(_past_blanks(delimited_rows(text[: middle.start], separator)))[start:])
         body.add_columns(middle.columns)
@@ -94,8 +109,6 @@ def parse_table(
     if not body.rows and not allow_empty:
         raise FewbitsError(f"{path} has no data rows")
 
-    sample = itertools.islice(itertools.chain.from_iterable(head[start:]), 2000)
-    decimal = decimal or decimal_mark(map(str.strip, sample)) or ("." if separator == "," else None)
     cells = body.named()
     columns = LazyColumns(
         cells, functools.partial(typed_column, dialect=Dialect(decimal, keep_case))

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array
-from fewbits.data.columns import label_column
+from fewbits.data.columns import labels_of
 from fewbits.data.labels import Numbered, number, relabel
 from fewbits.data.tables import Column, Table
 from fewbits.data.text_formats import Found
@@ -54,10 +54,8 @@ def _down_column(table: Table, name: str, by: str | None, sort_by: str | None) -
         order = np.argsort(_times(table, sort_by), kind="stable")
         how += f", sorted by {table.find(sort_by)}"
     if by is not None:
-        groups = _complete(table, by)
-        if groups.kind == "number" and (groups.values % 1).any():
-            groups = label_column(number(table.text(by)))  # subject 1.10 is not 1.1
-        groups = groups.as_labels()
+        _complete(table, by)
+        groups = labels_of(table, by)
         order = order[np.argsort(groups.values[order], kind="stable")]
         lengths = np.bincount(groups.values).tolist()
         names = tuple(map(str, groups.levels))  # type: ignore[assignment]

@@ -16,7 +16,7 @@ from fewbits.data.arguments import (
     listed,
     rows_of,
 )
-from fewbits.data.columns import as_column, as_table
+from fewbits.data.columns import as_column, as_table, labels_of
 from fewbits.data.spelling import parse_dates, parse_number
 from fewbits.data.tables import Column, Table
 from fewbits.information.copies import find_copies
@@ -45,7 +45,8 @@ def prepare(
 ) -> Prepared:
     """Apply `rank`'s options to its table."""
     check_order(table, target, groups)
-    table = as_table(table) if isinstance(table, str | os.PathLike) else Table(columns_of(table))
+    whole = isinstance(table, str | os.PathLike | Table)
+    table = as_table(table) if whole else Table(columns_of(table))
     table, target = _with_column(table, target, "target")
     if groups is not None:
         table, groups = _with_column(table, groups, "groups")
@@ -62,7 +63,7 @@ def prepare(
             continue
         column = table[name]
         if name in labels:
-            column = column.as_labels()
+            column = labels_of(table, name)
         elif name in numbers:
             column = _as_ordered(name, column)
         else:
