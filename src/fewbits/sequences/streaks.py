@@ -20,9 +20,10 @@ from fewbits.core.types import Array, int64
 GAVE_UP = -1
 
 # The search gives up once its steps pass about what the automaton would cost for each symbol and
-# each phrase. That keeps it from turning quadratic.
-_STEPS_A_SYMBOL, _STEPS_A_PHRASE, _SPARE_STEPS = 3, 100, 20_000
-_FEW_STEPS = 16
+# each phrase. That keeps it from turning quadratic. A phrase costs more as the text outgrows caches.
+_STEPS_A_SYMBOL, _SPARE_STEPS = 3, 20_000
+_STEPS_A_PHRASE, _SYMBOLS_A_STEP = (100, 2000), 10_000
+_FEW_STEPS, _AHEAD = 16, 12
 _WORD_BYTES = 8
 
 
@@ -105,6 +106,7 @@ def _parse(
     index = _Index(starts, keys, ranks, copies, symbol_bits, length_bits, window)
     raw, horizon = text.view(np.uint8), int64(starts[-1])
     phrases, run, streak, stride, patience = 0, 0, 0, 2, _SPARE_STEPS + horizon // 2
+    allowance = min(max(horizon // _SYMBOLS_A_STEP, _STEPS_A_PHRASE[0]), _STEPS_A_PHRASE[1])
     while start < horizon:
         if start >= stops[run]:
             start, run = max(start, stops[run] + 1), run + 1
@@ -123,7 +125,7 @@ def _parse(
             longest, steps = _past_the_window(index, pattern, longest, steps, patience)
         if steps > patience:
             return GAVE_UP, start
-        patience += _STEPS_A_SYMBOL * longest + _STEPS_A_PHRASE - steps
+        patience += _STEPS_A_SYMBOL * longest + allowance - steps
         if horizon <= start + longest < stops[run]:
             break
         phrases, start = phrases + 1, start + longest + 1
@@ -209,14 +211,33 @@ def _past_the_window(
         length = 0
         while left and length <= longest and steps <= patience:
             left, rank, steps = left - 1, rank - 1, steps + 1
-            source = starts[np.uint64((keys[np.uint64(rank)] & mask) + 1)] - offset
-            if source >= 0 and text[np.uint64(source + longest)] == text[np.uint64(end - 1)]:
+            if left > 2 * _AHEAD:
+                simd.prefetch(starts, keys[np.uint64(rank - 2 * _AHEAD)] & mask)
+                simd.prefetch(text, _stop(index, rank - _AHEAD, mask) - offset + longest)
+            source = _stop(index, rank, mask) - offset
+            if source >= 0 and _may_pass(pattern, source, longest):
                 length = _match(pattern, source)
                 steps += length // (2 * _WORD_BYTES)
         if length <= longest:
             break
         longest = length
     return longest, steps
+
+
+@step
+def _stop(index: _Index, rank: int, mask: int) -> int:
+    """Where the streak of a rank stops."""
+    return int64(index.starts[np.uint64((index.keys[np.uint64(rank)] & mask) + 1)])
+
+
+@step
+def _may_pass(pattern: _Pattern, source: int, longest: int) -> bool:
+    """A quick look at the symbols where a match longer than `longest` would first differ."""
+    text, raw, start, _, _ = pattern
+    back = (longest + 1) * text.itemsize - _WORD_BYTES
+    if back < 0:
+        return bool(text[np.uint64(source + longest)] == text[np.uint64(start + longest)])
+    return _word(raw, source * text.itemsize + back) == _word(raw, start * text.itemsize + back)
 
 
 @step
