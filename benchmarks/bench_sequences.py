@@ -105,6 +105,7 @@ def phrases():
         "chain": (chain(10**6), 2),
         "noise": (sources.iid(10**6, 4, rng=0), 2),
         "noise of 64 labels": (sources.iid(10**6, 64, rng=0), None),
+        "English": (np.frombuffer((DATA / "calgary" / "book1").read_bytes(), np.uint8) % 80, None),
         "very sticky chain (0.9)": (sources.sticky(10**6, 0.9, rng=0), None),
         "sparse (1% ones)": (sources.iid(10**6, [0.99, 0.01], rng=0), 0.8),
         "4% ones": (sources.iid(10**6, [0.96, 0.04], rng=0), None),
@@ -118,8 +119,11 @@ def phrases():
         text = (x + ord("0")).astype(np.uint8).tobytes().decode()
         ours, count = timed(lambda text=text: fewbits.lempel_ziv(text), budget=0.4)
         peer, (other, _) = timed(lambda text=text: lzcomplexity.factorization(text), budget=0.4)
+        size = "10⁶" if len(x) == 10**6 else f"{len(x):,}"
         note = f"{count:,} and {other:,} phrases"
-        yield Row(f"`lempel_ziv`, {name}, 10⁶, as text", ours, "lzcomplexity", peer, target, note)
+        yield Row(
+            f"`lempel_ziv`, {name}, {size}, as text", ours, "lzcomplexity", peer, target, note
+        )
 
 
 def processes():

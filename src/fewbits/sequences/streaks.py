@@ -20,9 +20,8 @@ from fewbits.core.types import Array, int64
 GAVE_UP = -1
 
 # The search gives up once its steps pass about what the automaton would cost for each symbol and
-# each phrase. That keeps it from turning quadratic. A phrase costs more as the text outgrows caches.
-_STEPS_A_SYMBOL, _SPARE_STEPS = 3, 20_000
-_STEPS_A_PHRASE, _SYMBOLS_A_STEP = (100, 2000), 10_000
+# each phrase. That keeps it from turning quadratic.
+_STEPS_A_SYMBOL, _STEPS_A_PHRASE, _SPARE_STEPS = 2, 200, 20_000
 _FEW_STEPS, _AHEAD = 16, 12
 _WORD_BYTES = 8
 
@@ -106,7 +105,6 @@ def _parse(
     index = _Index(starts, keys, ranks, copies, symbol_bits, length_bits, window)
     raw, horizon = text.view(np.uint8), int64(starts[-1])
     phrases, run, streak, stride, patience = 0, 0, 0, 2, _SPARE_STEPS + horizon // 2
-    allowance = min(max(horizon // _SYMBOLS_A_STEP, _STEPS_A_PHRASE[0]), _STEPS_A_PHRASE[1])
     while start < horizon:
         if start >= stops[run]:
             start, run = max(start, stops[run] + 1), run + 1
@@ -125,7 +123,7 @@ def _parse(
             longest, steps = _past_the_window(index, pattern, longest, steps, patience)
         if steps > patience:
             return GAVE_UP, start
-        patience += _STEPS_A_SYMBOL * longest + allowance - steps
+        patience += _STEPS_A_SYMBOL * longest + _STEPS_A_PHRASE - steps
         if horizon <= start + longest < stops[run]:
             break
         phrases, start = phrases + 1, start + longest + 1
