@@ -68,6 +68,13 @@ def test_it_says_when_the_data_support_no_machine(x):
         assert fewbits.epsilon_machine(x).caveat
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("stay", "states"), [(1 / 30, 1), (0.9, 30)])
+def test_a_true_machine_of_many_labels_has_no_caveat(stay, states, seed):
+    machine = fewbits.epsilon_machine(sources.sticky(20_000, stay, 30, rng=seed))
+    assert (len(machine.states), machine.caveat) == (states, None)
+
+
 def test_samples_obey_the_machine_and_json_is_lossless():
     labels = [("a", 1), "b"]
     machine = fewbits.epsilon_machine([labels[s] for s in sources.even(5000, rng=0)])

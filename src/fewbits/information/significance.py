@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.core.jit import kernel
 from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import draw_seed
+from fewbits.core.shuffling import shuffle_each
 from fewbits.core.types import Array, Progress
 from fewbits.data.tables import Column
 from fewbits.information.bins import MOST_BINS, Bins, BinTable, binned, g_by_resolution
@@ -107,16 +107,7 @@ def _statistics(test: _Test, batch: _Batch) -> Array:
         if test.subjects:
             shuffled[:] = [codes[test.subjects.shuffle(rng)] for _ in shuffled]
         else:
-            _shuffle(shuffled, rng.random(shuffled.shape))
+            bounds = np.arange(batch.shuffles + 1) * len(codes)
+            shuffle_each(shuffled.reshape(-1), bounds, rng.random(shuffled.size))
     targets = test.target._replace(codes=shuffled)
     return np.asarray(np.cbrt(g_by_resolution(test.columns, targets, test.resolutions)))
-
-
-@kernel
-def _shuffle(lines: Array, draws: Array) -> None:
-    """Fisher and Yates's shuffle of each line. NumPy's takes four times as long."""
-    for at in range(len(lines)):
-        line = lines[at]
-        for place in range(len(line)):
-            other = np.uintp(np.int64(draws[at, place] * (place + 1)))
-            line[place], line[other] = line[other], line[place]

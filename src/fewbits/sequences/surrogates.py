@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from fewbits.core.errors import whole_number
-from fewbits.core.jit import kernel, step
+from fewbits.core.jit import kernel
 from fewbits.core.parallel import ordered_map
 from fewbits.core.randomness import generator
+from fewbits.core.shuffling import shuffle, shuffle_each
 from fewbits.core.types import Array, Progress, Rng
 from fewbits.data.labels import number
 from fewbits.data.symbols import Symbols, as_symbols
@@ -56,7 +57,7 @@ def shuffled(data: Symbols, random: np.random.Generator) -> Array:
     if len(data.lengths) == 1:
         return random.permutation(data.codes)
     codes = data.codes.copy()
-    _shuffle_each(codes, data.bounds, random.random(len(codes)))
+    shuffle_each(codes, data.bounds, random.random(len(codes)))
     return codes
 
 
@@ -110,19 +111,6 @@ def _rerouted(contexts: Array, order: int, data: Symbols, random: np.random.Gene
     return _euler_paths(data.codes, data.runs, contexts, order, random)
 
 
-@step
-def _shuffle(values: Array, draws: Array) -> None:
-    for last in range(len(values) - 1, 0, -1):
-        other = np.uint64(draws[last] * (last + 1))
-        values[last], values[other] = values[other], values[last]
-
-
-@kernel
-def _shuffle_each(codes: Array, bounds: Array, draws: Array) -> None:
-    for index in range(len(bounds) - 1):
-        _shuffle(codes[bounds[index] : bounds[index + 1]], draws[bounds[index] :])
-
-
 @kernel
 def _euler_paths(
     codes: Array, runs: Array, contexts: Array, order: int, random: np.random.Generator
@@ -161,7 +149,7 @@ def _euler_paths(
         if last >= 0:
             stop -= 1
             exits[last], exits[stop] = exits[stop], exits[last]
-        _shuffle(exits[first[vertex] : stop], draws[first[vertex] :])
+        shuffle(exits[first[vertex] : stop], draws[first[vertex] :])
     result = codes.copy()
     for run in range(len(runs) - 1):
         edge = runs[run] + run + order - 1

@@ -85,6 +85,5 @@ def _tree(found: Distances) -> list[tuple[str]]:
     for first, second, height, _ in found.merges:
         upper, lower = branches[int(first)], branches[int(second)]
         lines = [f"{height:.3f}", f"├─ {upper[0]}", *(f"│  {line}" for line in upper[1:])]
-        # The dots hold the indent in a report, whose cells drop leading spaces.
-        branches.append([*lines, f"└─ {lower[0]}", *(f"·  {line}" for line in lower[1:])])
+        branches.append([*lines, f"└─ {lower[0]}", *(f"   {line}" for line in lower[1:])])
     return [(line,) for line in branches[-1]]
