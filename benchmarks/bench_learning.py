@@ -1,10 +1,11 @@
 """Probes and model scoring.
 
 The probe's peer is `prequential_code` with scikit-learn's `LogisticRegression` at its defaults, on
-blocks of the same sizes, with standardised features and the same calibration. Its BLAS has one
-thread, which is its faster setting here. The token embeddings are distilgpt2's, labelled by their
-token's length. The scoring peer is a plain transformers loop over the same windows, four at a time.
-Both sides load their model inside the timed call.
+blocks of the same sizes, with standardised features and the same calibration. Sparse features
+reach it as they are. Its BLAS has one thread, which is its faster setting here. The token
+embeddings are distilgpt2's, labelled by their token's length. The words are those of passages of
+Python's manual, labelled by the tenth that they lie in. The scoring peer is a plain transformers
+loop over the same windows, four at a time. Both sides load their model inside the timed call.
 """
 
 import math
@@ -13,12 +14,15 @@ from pydoc_data.topics import topics
 
 import numpy as np
 import torch
+from scipy.sparse import issparse
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import OneHotEncoder, scale
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import fewbits
 from harness import Row, timed
+from inputs import PROSE
 
 MODEL = "distilbert/distilgpt2"
 WINDOW = 1024
@@ -38,13 +42,25 @@ def embeddings():
     return weights.detach().numpy()[ids], [min(len(token), 10) for token in spellings]
 
 
+def words(rows):
+    size = len(PROSE) // rows
+    passages = [PROSE[at : at + size] for at in range(0, rows * size, size)]
+    counts = CountVectorizer(decode_error="ignore").fit_transform(passages)
+    return counts, np.arange(rows) * 10 // rows
+
+
+def one_hot(rows, columns, levels):
+    random = np.random.default_rng(0)
+    features = OneHotEncoder().fit_transform(random.integers(levels, size=(rows, columns)))
+    return features, features @ random.normal(size=features.shape[1]) > random.logistic(size=rows)
+
+
 def probe_row(task, features, labels, **options):
     def peer():
         with warnings.catch_warnings(action="ignore"):
             learner = LogisticRegression()
-            return fewbits.prequential_code(
-                learner, scale(features), labels, first_block=4, **options
-            )
+            ready = features if issparse(features) else scale(features)
+            return fewbits.prequential_code(learner, ready, labels, first_block=4, **options)
 
     ours, found = timed(lambda: fewbits.probe(features, labels, **options))
     theirs, other = timed(peer, warm=False)
@@ -91,5 +107,7 @@ def rows():
     )
     yield probe_row("`probe`, 5,000 × 256, 10 classes, defaults", *clusters(5000, 256, 10, 0.1))
     yield probe_row("`probe`, 300 × 20, 3 classes, defaults", *clusters(300, 20, 3, 0.5))
+    yield probe_row("`probe`, sparse word counts, 4,000 passages, one order", *words(4000), **once)
+    yield probe_row("`probe`, sparse one-hot, 20,000 × 2,000, defaults", *one_hot(20_000, 10, 200))
     yield score_row("`score`, distilgpt2, 2,560 tokens, default stride", 2560, WINDOW // 2)
     yield score_row("`score`, distilgpt2, 4,096 tokens, no overlap", 4096, WINDOW)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import scale
@@ -20,6 +21,15 @@ def clusters(rows, width, classes):
     return rng.standard_normal((rows, width), np.float32) + centres[labels], labels
 
 
+def hashed_words(n):
+    """Twenty words a row, from a vocabulary that keeps growing."""
+    rng = random()
+    columns, starts = rng.zipf(1.2, 20 * n) % 2**18, np.arange(0, 20 * n + 1, 20)
+    counts = sparse.csr_array((np.ones(20 * n), columns, starts), (n, 2**18))
+    counts.sum_duplicates()
+    return counts, counts @ rng.normal(size=2**18) > rng.logistic(size=n)
+
+
 def tied(n):
     frame = table(n)
     return frame[["tied", "y", "constant"]], frame.label
@@ -29,7 +39,8 @@ def probe_case(what, size, make, tiny=100, **options):
     def peer(data):
         features, labels = data
         learner = LogisticRegression()
-        return fb.prequential_code(learner, scale(features), labels, first_block=4, **options)
+        ready = features if sparse.issparse(features) else scale(features)
+        return fb.prequential_code(learner, ready, labels, first_block=4, **options)
 
     def call(data):
         return fb.probe(*data, **options)
@@ -65,6 +76,7 @@ def cases():
     yield probe_case(
         "4,000 × 128, by classes, one order", 20, lambda n: clusters(4000, 128, n), 2, **once
     )
+    yield probe_case("sparse, hashed words, one order", 10**4, hashed_words, **once)
     yield Case(
         "prequential_code",
         "naive Bayes, dataframe",

@@ -13,6 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fewbits
 from fewbits import FewbitsError, FewbitsWarning, prequential_code, probe
+from fewbits.learning.designs import arranged
+from fewbits.learning.products import back_project, scores_of
+from fewbits.learning.sparse_designs import sparse_design
 from naive.label_codes import kt_bits
 
 
@@ -100,7 +103,10 @@ def test_a_table_may_hold_labels_names_and_gaps():
         (np.ones(4), [0, 1] * 2, {"groups": [7] * 4}, "one group"),
         (np.ones(4), [0, 1] * 2, {"orders": 0}, "orders"),
         (np.ma.masked_equal([1, 2, 9, 4], 9), [0, 1] * 2, {}, "row 3"),
-        (sparse.eye(30_000), [0, 1] * 15_000, {}, "limit is"),
+        (sparse.eye(5), [0, 1] * 3, {}, "6 labels, but 5 rows"),
+        (sparse.eye(4) * 1j, [0, 1] * 2, {}, "real numbers"),
+        (sparse.diags([1, 2, np.inf, np.nan]), [0, 1] * 2, {}, "row 3"),
+        (sparse.kron(np.ones((2, 30)), sparse.eye(2000)), [*range(2000)] * 2, {}, "columns × cl"),
         (np.ones(60_000), np.arange(60_000) // 5, {}, "rows × classes"),
         ({}, [0, 1] * 2, {}, "no representations"),
     ],
@@ -233,3 +239,86 @@ def test_an_ignored_column_is_never_read(cli, tmp_path):
     assert "about 7" in cli("probe", tmp_path / "t.csv", "--labels", "y").err
     found = cli("probe", tmp_path / "t.csv", "--labels", "y", "--ignore", "slip", "--json").json
     assert found["reading"].endswith("the features are x")
+
+
+def words(rows=600, width=2000, classes=3):
+    """Counts of 20 words a row, from a Zipf law that each class bends."""
+    random = np.random.default_rng(0)
+    labels = random.integers(classes, size=rows)
+    laws = random.lognormal(0, 0.7, (classes, width)) / np.arange(5, width + 5)
+    laws /= laws.sum(axis=1, keepdims=True)
+    return sparse.csr_array(random.multinomial(20, laws[labels]).astype(float)), labels
+
+
+def sparse_bits(features, labels):
+    return probe(features, labels, orders=2, control=False).bits
+
+
+@pytest.mark.parametrize("classes", [1, 2, 5])
+def test_sparse_products_are_those_of_the_centred_matrix(classes):
+    random = np.random.default_rng(classes)
+    counts = words(80, 300)[0].toarray()
+    counts = counts[:, np.isin((counts > 0).sum(axis=0), range(2, 41))]
+    roots = np.sqrt((counts > 0).sum(axis=0))
+    scaled = (counts - counts.mean(axis=0)) / counts.std(axis=0) * np.sqrt(roots / roots.mean())
+    order = random.permutation(80)
+    inputs, widths = arranged(sparse_design(sparse.csc_array(counts)), order)
+    first_use = (counts[order] > 0).argmax(axis=0)
+    assert list(widths) == [1 + (first_use <= row).sum() for row in range(80)]
+    expected = np.zeros((80, len(inputs.rest)))
+    expected[:, 0] = len(roots) ** 0.5
+    expected[:, 1 : len(roots) + 1] = scaled[:, np.argsort(first_use, kind="stable")]
+    weights = random.standard_normal((classes, 32), np.float32)
+    scores = scores_of(weights, inputs.features, order)
+    assert scores == pytest.approx(weights @ expected[order, :32].T, abs=1e-4)
+    sums = np.ones((classes, len(inputs.rest)), np.float32)
+    back_project(scores, inputs.features, order, sums)
+    assert sums == pytest.approx(1 + scores @ expected[order], rel=1e-4, abs=0.01)
+
+
+def test_sparse_codes_are_as_short_as_dense_ones():
+    counts, labels = words()
+    assert sparse_bits(counts, labels) < sparse_bits(counts.toarray(), labels)
+    assert probe(counts, labels).control_compression == pytest.approx(1, abs=0.02)
+    levels = np.random.default_rng(1).integers(40, size=2000)
+    one_hot, labels = np.eye(40)[levels], (levels + (np.arange(2000) % 10 == 0)) % 2
+    expected = sparse_bits(one_hot, labels)
+    assert sparse_bits(sparse.csr_array(one_hot), labels) == pytest.approx(expected, rel=0.03)
+    features, labels = blobs()
+    assert sparse_bits(sparse.csr_array(features), labels) == sparse_bits(features, labels)
+
+
+def test_sparse_formats_units_and_empty_columns_change_nothing():
+    counts, labels = words()
+    before, bits, cells = counts.copy(), sparse_bits(counts, labels), counts.tocoo()
+    rows, columns = np.tile(cells.row, 2), np.tile(cells.col, 2).astype(np.int64)
+    for other in (
+        sparse.csc_matrix(counts, dtype=np.uint8),
+        counts.tolil(),
+        counts * np.geomspace(1e-200, 1e200, 2000),
+        sparse.coo_array((np.tile(cells.data, 2), (rows, columns << 28)), (600, 1 << 40)),
+    ):
+        assert sparse_bits(other, labels) == pytest.approx(bits, rel=1e-3)
+    assert sparse_bits(counts[::-1], labels[::-1]) == pytest.approx(bits, rel=1e-3)
+    with pytest.warns(FewbitsWarning, match="no label"):
+        longer = sparse_bits(sparse.vstack([counts[:1], counts]), [None, *labels])
+    assert longer == pytest.approx(bits, rel=1e-3)
+    assert (counts != before).nnz == 0
+
+
+@pytest.mark.parametrize(("share", "offset"), [(0.4, 0), (1, 1e9)])
+@pytest.mark.parametrize("wild", [1, 100])
+def test_wild_values_and_offsets_do_not_hide_a_sparse_column(share, offset, wild):
+    random = np.random.default_rng(0)
+    values = random.normal(size=1000) * (random.random(1000) < share)
+    labels = np.where(values, values, random.normal(size=1000)) > 0
+    values += offset
+    values[:wild] = -999_999
+    features = sparse.hstack([values[:, None], sparse.eye(1000)])
+    assert sparse_bits(features, labels) < 1.05 * sparse_bits(values, labels) < 900
+
+
+@pytest.mark.parametrize("features", [sparse.eye(30_000), sparse.csr_array((30_000, 10**6))])
+def test_sparse_features_that_teach_nothing_score_as_noise(features):
+    found = probe(features, [0, 1] * 15_000, orders=1, control=False)
+    assert found.compression == pytest.approx(1, abs=0.01)

@@ -11,7 +11,9 @@ from fewbits.core.aligned import aligned_zeros, padded
 from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.data.scaling import Scaling
-from fewbits.learning.products import put_row, scores_of
+from fewbits.learning.dense_rows import put_row
+from fewbits.learning.products import scores_of
+from fewbits.learning.sparse_rows import Sparse, by_first_use
 
 _AXES = 48
 _SKETCH_ROWS = 1024
@@ -25,16 +27,16 @@ class Design(NamedTuple):
 
     `rows` is an order that follows from the features alone, and about `distinct` of them differ.
     `axes` are the main directions (as rows), `variances` the variance along each, and `rest` the
-    variance along any other.
+    variance along any other, by column. Sparse features have no axes.
     """
 
-    features: Scaled
+    features: Scaled | Sparse
     varying: int
     rows: Array
     distinct: int
     axes: Array
     variances: Array
-    rest: float
+    rest: Array
 
 
 def design(matrix: Array) -> Design:
@@ -43,9 +45,7 @@ def design(matrix: Array) -> Design:
     count, width = features.values.shape
     random = np.random.default_rng(0)
     direction = random.standard_normal((1, width), np.float32)
-    places = scores_of(direction, features, np.arange(count))[0]
-    rows = np.argsort(places, kind="stable")
-    distinct = int(np.count_nonzero(np.diff(places[rows]))) + 1
+    rows, distinct = sorted_rows(scores_of(direction, features, np.arange(count))[0])
     if 2 * count < width and count <= _MOST_ROWS_TURNED:
         features = _in_own_span(features, rows)
 
@@ -58,7 +58,27 @@ def design(matrix: Array) -> Design:
     variances, turn = np.linalg.eigh(projected.T @ projected / len(sample))
     directions = min(varying + 1, features.values.shape[1])
     rest = max(2 * varying - float(variances.sum()), 0) / max(directions - len(variances), 1)
-    return Design(features, varying, rows, distinct, turn.T @ basis.T, variances.clip(0), rest)
+    axes, rests = turn.T @ basis.T, np.full(len(basis), rest)
+    return Design(features, varying, rows, distinct, axes, variances.clip(0), rests)
+
+
+def sorted_rows(places: Array) -> tuple[Array, int]:
+    """The rows in order of their places along some direction, and how many places there are."""
+    rows = np.argsort(places, kind="stable")
+    return rows, int(np.count_nonzero(np.diff(places[rows]))) + 1
+
+
+def arranged(inputs: Design, order: Array) -> tuple[Design, Array]:
+    """The design for a pass in `order`, and how many leading columns it needs by each row.
+
+    A few sparse rows use few columns, and a fit to them needs weights for no others.
+    """
+    features = inputs.features
+    if not isinstance(features, Sparse):
+        return inputs, np.broadcast_to(len(inputs.rest), len(order))
+    columns, old, widths = by_first_use(features, order)
+    features = features._replace(columns=columns, common=features.common[old])
+    return inputs._replace(features=features, rest=inputs.rest[old]), widths
 
 
 def _standardised(matrix: Array) -> tuple[Scaled, int]:

@@ -14,14 +14,21 @@ from fewbits.data.labels import untensored
 from fewbits.data.tables import Column, Table
 from fewbits.learning.samples import MOST_LEVELS, Sample, check_rows
 
-# The most that a table or a sparse matrix may grow to.
+# The most that a table may grow to.
 MOST_CELLS = 500_000_000
+# A fit holds several numbers for each class and each sparse column that two rows use.
+MOST_COLUMNS_BY_CLASSES = 100_000_000
+
+# With more than this share of its cells filled, a matrix is faster dense, and hardly larger.
+_WELL_FILLED = 1 / 8
 
 _INDEX = re.compile(r"column_1|unnamed: 0|index|id|row", re.IGNORECASE)
 
 
-def as_matrix(name: str, features: Any, sample: Sample) -> Array:
-    """The sample's rows of an array or table, as a C-contiguous matrix of floats."""
+def as_matrix(name: str, features: Any, sample: Sample) -> Any:
+    """The sample's rows of an array or table, as floats: C-contiguous, or a sparse CSC array."""
+    if hasattr(features, "tocsr"):
+        return _from_sparse(name, features, sample)
     kept = sample.kept
     if hasattr(features, "to_frame") and not hasattr(features, "columns"):
         features = features.to_frame()
@@ -40,10 +47,49 @@ def as_matrix(name: str, features: Any, sample: Sample) -> Array:
     if not matrix.size:
         raise FewbitsError(f"there is no usable column in {name}")
     if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-        row = np.flatnonzero(kept)[np.isfinite(matrix).all(axis=1).argmin()]
-        raise FewbitsError(f"row {row + 1:,} of {name} holds NaN or infinity; fill it or drop it")
-    exact = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
-    return np.require(matrix, exact, ["C", "W"])
+        raise _not_finite(name, int(np.isfinite(matrix).all(axis=1).argmin()), sample)
+    return np.require(matrix, _exact(matrix), ["C", "W"])
+
+
+def _from_sparse(name: str, features: Any, sample: Sample) -> Any:
+    """The sample's rows of a SciPy sparse matrix, as a new CSC array unless it is well filled."""
+    from scipy import sparse
+
+    if features.ndim > 2 or features.dtype.kind not in "biuf":
+        raise FewbitsError(f"{name} must be rows × features of real numbers")
+    matrix = sparse.csr_array(features.reshape(-1, 1) if features.ndim == 1 else features)
+    check_rows(name, matrix.shape[0], sample.kept)
+    matrix = matrix[sample.kept].astype(_exact(matrix), copy=False)
+    if matrix.shape[1] > matrix.nnz:
+        # Hashed features may have billions of empty columns.
+        used, columns = np.unique(matrix.indices, return_inverse=True)
+        matrix = sparse.csr_array(
+            (matrix.data, columns, matrix.indptr), (matrix.shape[0], len(used))
+        )
+    matrix = matrix.tocsc()
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if not (finite := np.isfinite(matrix.data)).all():
+        raise _not_finite(name, matrix.indices[~finite].min(), sample)
+    if not matrix.nnz:
+        return np.zeros((matrix.shape[0], 1))
+    if matrix.nnz > _WELL_FILLED * math.prod(matrix.shape):
+        return matrix.toarray(order="C")
+    if np.count_nonzero(np.diff(matrix.indptr) > 1) * sample.classes > MOST_COLUMNS_BY_CLASSES:
+        raise FewbitsError(
+            f"columns × classes must be at most {MOST_COLUMNS_BY_CLASSES:,}; "
+            f"drop the rarest columns of {name}"
+        )
+    return matrix
+
+
+def _exact(matrix: Any) -> type:
+    return np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+
+
+def _not_finite(name: str, kept_row: int, sample: Sample) -> FewbitsError:
+    row = np.flatnonzero(sample.kept)[kept_row] + 1
+    return FewbitsError(f"row {row:,} of {name} holds NaN or infinity; fill it or drop it")
 
 
 def _from_table(name: str, table: Table, sample: Sample) -> Array:
@@ -80,15 +126,12 @@ def _check_cells(name: str, cells: int) -> None:
     if cells > MOST_CELLS:
         raise FewbitsError(
             f"{name} would make a dense matrix of {cells:,} cells, and the limit is "
-            f"{MOST_CELLS:,}; use fewer columns, or prequential_code with a sparse classifier"
+            f"{MOST_CELLS:,}; use fewer columns, or pass a sparse matrix"
         )
 
 
 def _as_numbers(name: str, features: Any) -> Array:
-    """An array, nested lists, a sparse matrix or a tensor, as a NumPy array of real numbers."""
-    if hasattr(features, "toarray"):
-        _check_cells(name, math.prod(features.shape))
-        features = features.astype(np.float32).toarray()
+    """An array, nested lists or a tensor, as a NumPy array of real numbers."""
     if isinstance(features, np.ma.MaskedArray):
         features = np.ma.filled(features.astype(float), np.nan)
     features = untensored(features)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from fewbits.compression.exact import LANES
+from fewbits.core.aligned import padded
 from fewbits.core.types import Array
 from fewbits.learning.blockwise import frequencies
-from fewbits.learning.designs import Design
+from fewbits.learning.designs import Design, arranged
 from fewbits.learning.products import scores_of
 from fewbits.learning.ridge import fit_ridge
 
@@ -25,19 +27,22 @@ class LinearProbe:
     variants = len(PENALTIES)
 
     def __init__(self, inputs: Design, order: Array, classes: int) -> None:
-        self._inputs, self._order = inputs, order
-        self._blank = np.zeros((classes, inputs.features.values.shape[1]), np.float32)
+        self._inputs, self._widths = arranged(inputs, order)
+        self._order, self._classes = order, classes
         self._weights: dict[int, Array] = {}
         self._offsets = np.zeros((classes, 1), np.float32)
 
     def fit(self, labels: Array, best: int, last: bool) -> list[int]:
         """Fit the penalties that may suit the next block."""
-        self._offsets = np.log(frequencies(labels, len(self._blank)))[:, None]
+        self._offsets = np.log(frequencies(labels, self._classes))[:, None]
         rows = self._order[: len(labels)]
         fits: dict[int, Array] = {}
-        stronger = self._blank
+        width = padded(int(self._widths[len(labels) - 1]), LANES)
+        stronger = np.zeros((self._classes, 0), np.float32)
         for variant in self._candidates(len(labels), best, last):
-            start = self._weights.get(variant, stronger)
+            known = self._weights.get(variant, stronger)
+            start = np.zeros((self._classes, width), np.float32)
+            start[:, : known.shape[1]] = known
             penalty = PENALTIES[variant] * self._inputs.varying
             fits[variant] = fit_ridge(self._inputs, rows, labels, self._offsets, penalty, start)
             stronger = fits[variant]
@@ -45,9 +50,9 @@ class LinearProbe:
         return list(fits)
 
     def _candidates(self, rows: int, best: int, last: bool) -> list[int]:
-        if not self._weights or rows * self._blank.size <= _CHEAP_FIT:
+        if not self._weights or rows * self._classes * len(self._inputs.rest) <= _CHEAP_FIT:
             return list(range(self.variants))
-        if rows >= _DECISIVE_ROWS * len(self._blank) * self._inputs.varying:
+        if rows >= _DECISIVE_ROWS * self._classes * self._inputs.varying:
             return [max(best, _WEAK)]
         wanted = {best} if last else {best - 1, best, best + 1}
         # With rows to spare, faint directions start to pay, and only a weak penalty finds them.

@@ -17,6 +17,7 @@ from fewbits.learning.features import as_matrix
 from fewbits.learning.label_codes import LabelCode, label_code, trial
 from fewbits.learning.logistic import LinearProbe
 from fewbits.learning.samples import Sample, as_sample
+from fewbits.learning.sparse_designs import sparse_design
 
 FIRST_BLOCK = 4
 # A fit holds several numbers for each row and class.
@@ -62,9 +63,9 @@ def probe(  # type: ignore[misc]
     """The bits that send `labels` to someone who has `features` and a linear probe.
 
     This is the online code of Voita and Titov (2020), averaged over `orders` shuffles of the rows.
-    `features` is a rows × features array or a dataframe. A dict of them, by name, gives `Probes`,
-    which compares them. `groups` keeps each subject's rows in one block, so that a label is only
-    ever predicted from other subjects. `control` also codes shuffled labels.
+    `features` is a rows × features array, SciPy sparse matrix or dataframe. A dict of them, by
+    name, gives `Probes`, which compares them. `groups` keeps each subject's rows in one block, so
+    that a label is only ever predicted from other subjects. `control` also codes shuffled labels.
     """
     setting = trial(orders, control, FIRST_BLOCK, rng)
     check_order(features, labels, groups)
@@ -91,12 +92,15 @@ def probe(  # type: ignore[misc]
 def _inputs(name: str, values: Any, sample: Sample) -> Design:
     """Also warns of copied rows. Only the user knows whether they are leaks or repeated inputs."""
     matrix = as_matrix(name, values, sample)
-    inputs = design(matrix)
-    copies = len(matrix) - inputs.distinct
+    dense = isinstance(matrix, np.ndarray)
+    inputs = design(matrix) if dense else sparse_design(matrix)
+    count, width = matrix.shape
+    copies = count - inputs.distinct
     memorable = _MEMORISED_ROWS < inputs.distinct < _MEMORISED_ROWS * inputs.varying
-    if sample.groups is None and memorable and copies > _COPIED_SHARE * len(matrix):
+    if sample.groups is None and memorable and copies > _COPIED_SHARE * count:
         # Rows of a few levels each repeat by chance. Measurements do not.
-        columns = matrix.T[:: math.ceil(matrix.shape[1] / _COLUMNS_SEARCHED)]
+        columns = matrix.T[:: math.ceil(width / _COLUMNS_SEARCHED)]
+        columns = columns if dense else columns.toarray()
         if max(len(np.unique(column)) for column in columns) > inputs.distinct / 2:
             warn(
                 f"{copies:,} rows of {name} repeat another, and a probe can memorise their labels; "

@@ -11,8 +11,9 @@ from fewbits.core.parallel import checkpoint
 from fewbits.core.simd import load, store, total
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
+from fewbits.learning.dense_rows import dot
 from fewbits.learning.designs import Design
-from fewbits.learning.products import back_project, dot, project, scores_of
+from fewbits.learning.products import back_project, project, scores_of
 
 # A fit ends when a step gains less than this share of the penalised loss.
 TOLERANCE = 2e-3
@@ -119,9 +120,11 @@ def _turn(fit: _Fit, inputs: Design, rows: Array, last_norm: float) -> float:
     scaled = np.empty_like(gradient)
     for label in range(classes):
         curvature = curvatures[label] + floor
-        elsewhere = 1 / (curvature * inputs.rest + fit.penalty)
         for column in range(width):
-            scaled[label, column] = elsewhere * gradient[label, column]
+            share = 1 / (curvature * inputs.rest[column] + fit.penalty)
+            scaled[label, column] = share * gradient[label, column]
+        # Where there are axes, the rest is the same for every column.
+        elsewhere = 1 / (curvature * inputs.rest[0] + fit.penalty)
         for axis, variance in enumerate(inputs.variances):
             extra = 1 / (curvature * variance + fit.penalty) - elsewhere
             along = np.float32(extra * dot(gradient[label], inputs.axes[axis]))
