@@ -5,6 +5,7 @@ from hypothesis import given
 import fewbits
 from fewbits import sources
 from fewbits.sequences import phrases
+from fewbits.sequences.suffixes import sorted_suffixes
 from naive import sequences as naive
 from naive.strategies import gappy
 
@@ -72,8 +73,24 @@ def test_both_searches_equal_the_oracle_on_varied_data(monkeypatch):
     assert [fewbits.lempel_ziv(x) for x in inputs] == expected
 
 
-def test_a_cycle_with_rare_slips_is_handed_to_the_automaton(monkeypatch):
-    x, calls, automaton = sources.periodic(60_000, 7), [], phrases.count_phrases
+def test_a_cycle_with_rare_slips_is_handed_to_sorted_suffixes(monkeypatch):
+    x, calls, parse = sources.periodic(60_000, 7), [], phrases.parse_rest
     x[np.random.default_rng(0).integers(len(x), size=20)] = 0
-    monkeypatch.setattr(phrases, "count_phrases", lambda *a: calls.append(a) or automaton(*a))
+    monkeypatch.setattr(phrases, "parse_rest", lambda *a: calls.append(a) or parse(*a))
     assert (fewbits.lempel_ziv(x), len(calls)) == (naive.lempel_ziv([x.tolist()]), 1)
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 50])
+def test_a_constant_equals_the_oracle(length):
+    for x in ([[0] * length], [[0] * length] * 3):
+        assert fewbits.lempel_ziv(x) == naive.lempel_ziv(x)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32])
+def test_suffixes_sort_as_lists_do(dtype):
+    rng = np.random.default_rng(0)
+    for _ in range(400):
+        size, length = int(rng.choice([1, 2, 3, 200])), rng.integers(1, 200)
+        text = np.resize(rng.integers(size, size=rng.integers(1, 100)), length).tolist()
+        expected = sorted(range(length), key=lambda start, text=text: text[start:])
+        assert sorted_suffixes(np.array(text, dtype), size).tolist() == expected

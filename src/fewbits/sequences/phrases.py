@@ -1,8 +1,8 @@
 """Lempel-Ziv (1976) complexity.
 
 A phrase is the longest piece that has occurred before, plus one symbol. Sorting the text's streaks
-finds them fastest. Where that would turn quadratic, a suffix automaton, which is linear on any
-input, takes over.
+finds them fastest, unless many look alike. Then sorting its suffixes, which takes linear time on
+any input, takes over.
 """
 
 import math
@@ -16,7 +16,7 @@ from fewbits.core.types import Array
 from fewbits.core.units import Unit, from_bits
 from fewbits.data.labels import code_type
 from fewbits.data.symbols import Symbols, as_symbols
-from fewbits.sequences.automaton import count_phrases
+from fewbits.sequences.neighbours import parse_rest
 from fewbits.sequences.streaks import GAVE_UP, parse_prefix
 
 MAX_LENGTH = 5 * 10**8
@@ -34,16 +34,18 @@ def lempel_ziv(x: Any) -> int:
     if len(data) > MAX_LENGTH:
         raise FewbitsError(f"lempel_ziv takes up to {MAX_LENGTH:,} symbols, not {len(data):,}")
     text, size, stops = _separated(data)
+    if size == 1:  # the first symbol, and a copy of it
+        return min(len(text), 2)
     # Early phrases have few sources, so they search a prefix. On a cycle, that settles them all.
     horizons = [len(text)]
     while horizons[-1] >= _GROWTH * _SHORTEST_PREFIX:
         horizons.append(horizons[-1] // _GROWTH)
     phrases = start = 0
     while start < len(text):
-        found, start = parse_prefix(text, size, stops, start, horizons.pop())
+        found, reached = parse_prefix(text, size, stops, start, horizons.pop())
         if found == GAVE_UP:
-            return count_phrases(text, len(data.alphabet))
-        phrases += found
+            return phrases + parse_rest(text, size, stops, start)
+        phrases, start = phrases + found, reached
         checkpoint()
     return phrases
 

@@ -11,19 +11,21 @@ text gets long pieces, so that a window tells as much as it does in noise.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from fewbits.core import simd
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array, int64
+from fewbits.sequences.matches import Pattern, match, may_pass
 
 GAVE_UP = -1
 
-# The search gives up once its steps pass about what the automaton would cost for each symbol and
-# each phrase. That keeps it from turning quadratic.
-_STEPS_A_SYMBOL, _STEPS_A_PHRASE, _SPARE_STEPS = 2, 200, 20_000
+# The search gives up once its steps along the keys, or its tries of tied sources, cost about what
+# sorting suffixes would. That keeps it from turning quadratic. Ties grow faster than the text, so
+# a few in a prefix foretell too many in the whole.
+_STEPS_A_SYMBOL, _TRIES_A_SYMBOL, _TRIES_IN_A_PREFIX = 8, 2, 0.1
+_SPARE_STEPS, _SPARE_TRIES, _SYMBOLS_A_TRY = 20_000, 500, 64
 _FEW_STEPS, _AHEAD = 16, 12
-_WORD_BYTES = 8
 
 
 class _Index(NamedTuple):
@@ -47,21 +49,32 @@ def parse_prefix(text: Array, size: int, stops: Array, start: int, horizon: int)
 
     The text has `size` symbols, and a break at each of `stops`. The count may be `GAVE_UP`.
     """
-    starts, keys, *layout = _pack(text, horizon, max((size - 1).bit_length(), 1))
+    # NumPy asks for huge pages, and Numba does not.
+    starts = np.empty(horizon + 1, np.uint32)
+    count = _find_streaks(text, starts)
+    starts, keys = starts[: count + 1], np.empty(count, np.int64)
+    layout = _pack(text, starts, keys, max((size - 1).bit_length(), 1))
     if layout[-1] < 1:
         return GAVE_UP, start
     keys.sort()
-    return _parse(text, stops, start, starts, keys, *layout)
+    return _parse(text, stops, start, starts, keys, np.empty((count, 2), np.uint32), *layout)
 
 
 @kernel
-def _pack(text: Array, horizon: int, symbol_bits: int) -> tuple[Array, Array, int, int, int]:
-    """The streaks' starts and their keys, and the keys' layout."""
-    starts, count = np.empty(horizon + 1, np.uint32), 1
+def _find_streaks(text: Array, starts: Array) -> int:
+    """List the streaks' starts and the horizon, and count the streaks."""
+    horizon, count = len(starts) - 1, 1
     for position in range(np.uint64(1), np.uint64(horizon)):
         starts[np.uint64(count)] = position
         count += text[position] != text[position - np.uint64(1)]
     starts[0], starts[count] = 0, horizon
+    return count
+
+
+@kernel
+def _pack(text: Array, starts: Array, keys: Array, symbol_bits: int) -> tuple[int, int, int]:
+    """Fill in the streaks' keys, and give their layout."""
+    horizon, count = int64(starts[-1]), len(keys)
     # The length of piece that spells the text in the fewest bits.
     length_bits, fewest = 0, symbol_bits * horizon
     for bits in range(1, 20):
@@ -71,7 +84,7 @@ def _pack(text: Array, horizon: int, symbol_bits: int) -> tuple[Array, Array, in
     width, number_bits = symbol_bits + length_bits, _bit_length(count)
     window = (63 - number_bits - symbol_bits) // width
     in_each_piece = ((1 << window * width) - 1) // ((1 << width) - 1)
-    keys, packed, longest = np.empty(count, np.int64), 0, (1 << length_bits) - 1
+    packed, longest = 0, (1 << length_bits) - 1
     for streak in range(count - 1 if window > 0 else -1, -1, -1):
         symbol, repeats = int64(text[starts[np.uint64(streak)]]), _length(starts, streak) - 1
         keys[np.uint64(streak)] = (symbol << window * width | packed) << number_bits | streak
@@ -80,7 +93,7 @@ def _pack(text: Array, horizon: int, symbol_bits: int) -> tuple[Array, Array, in
         packed = (packed >> width | last << (window - 1) * width) >> full * width
         kept_bits = (window - full) * width
         packed |= (last | longest) * in_each_piece >> kept_bits << kept_bits
-    return starts[: count + 1], keys, symbol_bits, length_bits, window
+    return symbol_bits, length_bits, window
 
 
 @kernel
@@ -90,12 +103,12 @@ def _parse(
     start: int,
     starts: Array,
     keys: Array,
+    pairs: Array,
     symbol_bits: int,
     length_bits: int,
     window: int,
 ) -> tuple[int, int]:
     # Side by side, since they are written together at random places.
-    pairs = np.empty((len(keys), 2), np.uint32)
     ranks, copies = pairs[:, 0], pairs[:, 1]
     mask, count = _number_mask(keys), 0
     for rank in range(len(keys)):
@@ -104,7 +117,10 @@ def _parse(
         ranks[number], copies[number] = rank, count
     index = _Index(starts, keys, ranks, copies, symbol_bits, length_bits, window)
     raw, horizon = text.view(np.uint8), int64(starts[-1])
-    phrases, run, streak, stride, patience = 0, 0, 0, 2, _SPARE_STEPS + horizon // 2
+    phrases, run, streak, stride = 0, 0, 0, 2
+    steps_left = _SPARE_STEPS + horizon * _STEPS_A_SYMBOL
+    tries_a_symbol = _TRIES_A_SYMBOL if horizon == len(text) else _TRIES_IN_A_PREFIX
+    tries_left = _SPARE_TRIES + int(horizon * tries_a_symbol)
     while start < horizon:
         if start >= stops[run]:
             start, run = max(start, stops[run] + 1), run + 1
@@ -117,34 +133,24 @@ def _parse(
         if streak + stride + 2 < len(keys):
             for ahead in range(-1, 3):
                 simd.prefetch(keys, ranks[np.uint64(streak + stride + ahead)])
-        pattern = _Pattern(text, raw, start, stops[run] - start, streak)
-        longest, tied, steps = _nearest(index, pattern)
+        pattern = Pattern(text, raw, start, stops[run] - start)
+        longest, tied, steps = _nearest(index, pattern, streak)
+        steps_left -= steps
         if tied:
-            longest, steps = _past_the_window(index, pattern, longest, steps, patience)
-        if steps > patience:
+            longest, tries_left = _past_the_window(index, pattern, streak, longest, tries_left)
+        if min(steps_left, tries_left) < 0:
             return GAVE_UP, start
-        patience += _STEPS_A_SYMBOL * longest + _STEPS_A_PHRASE - steps
         if horizon <= start + longest < stops[run]:
             break
         phrases, start = phrases + 1, start + longest + 1
     return phrases, start
 
 
-class _Pattern(NamedTuple):
-    """A phrase's `start`, its `streak`, and the `room` until a break. `raw` is the text's bytes."""
-
-    text: Array
-    raw: Array
-    start: int
-    room: int
-    streak: int
-
-
 @step
-def _nearest(index: _Index, pattern: _Pattern) -> tuple[int, bool, int]:
+def _nearest(index: _Index, pattern: Pattern, streak: int) -> tuple[int, bool, int]:
     """The longest match among the neighbours, whether it fills the window, and the steps taken."""
     starts, keys, ranks, _, symbol_bits, length_bits, window = index
-    mask, streak = _number_mask(keys), pattern.streak
+    mask = _number_mask(keys)
     rest = int64(starts[streak + 1]) - pattern.start
     own, width = keys[ranks[streak]], symbol_bits + length_bits
     # From inside a streak, the source one step back matches to its end.
@@ -162,12 +168,12 @@ def _nearest(index: _Index, pattern: _Pattern) -> tuple[int, bool, int]:
             elif rest > 1 and _length(starts, earlier) < rest:
                 longest = max(longest, _length(starts, earlier))
             elif difference <= mask:
-                return _match(pattern, starts[np.uint64(earlier + 1)] - rest), True, steps
+                return match(pattern, starts[np.uint64(earlier + 1)] - rest), True, steps
             else:
                 agreed = int64(np.uint32(window_top - _bit_length(difference)) // np.uint32(width))
                 useful = 1 << window_top - agreed * width - symbol_bits
                 if length_bits:
-                    longest = max(longest, _match(pattern, starts[np.uint64(earlier + 1)] - rest))
+                    longest = max(longest, match(pattern, starts[np.uint64(earlier + 1)] - rest))
                 else:
                     longest = min(rest + agreed, pattern.room, starts[-1] - pattern.start)
                 break
@@ -188,15 +194,15 @@ def _skip_later_copies(keys: Array, rank: int, direction: int, streak: int) -> i
 
 @step
 def _past_the_window(
-    index: _Index, pattern: _Pattern, longest: int, steps: int, patience: int
+    index: _Index, pattern: Pattern, streak: int, longest: int, tries_left: int
 ) -> tuple[int, int]:
     """A longer match holds every window of the phrase, so try only the rarest one's copies."""
     starts, keys, ranks, copies, _, length_bits, window = index
     text, start, mask = pattern.text, pattern.start, _number_mask(keys)
     # `pieces` spell the streaks between the one to be `weighed` and the phrase's `last`.
-    weighed, last, pieces = pattern.streak, pattern.streak + 1, 0
+    weighed, last, pieces = streak, streak + 1, 0
     left, rank, offset = len(keys), 0, 0
-    while longest < min(pattern.room, starts[-1] - start) and steps <= patience:
+    while longest < min(pattern.room, starts[-1] - start) and tries_left >= 0:
         end = start + longest + 1
         while starts[last + 1] < end:
             pieces, last = pieces + _pieces(starts, last, length_bits), last + 1
@@ -207,55 +213,25 @@ def _past_the_window(
             weighed += 1
             pieces -= _pieces(starts, weighed, length_bits)
         length = 0
-        while left and length <= longest and steps <= patience:
-            left, rank, steps = left - 1, rank - 1, steps + 1
+        while left and length <= longest and tries_left >= 0:
+            left, rank, tries_left = left - 1, rank - 1, tries_left - 1
             if left > 2 * _AHEAD:
                 simd.prefetch(starts, keys[np.uint64(rank - 2 * _AHEAD)] & mask)
                 simd.prefetch(text, _stop(index, rank - _AHEAD, mask) - offset + longest)
             source = _stop(index, rank, mask) - offset
-            if source >= 0 and _may_pass(pattern, source, longest):
-                length = _match(pattern, source)
-                steps += length // (2 * _WORD_BYTES)
+            if source >= 0 and may_pass(pattern, source, longest):
+                length = match(pattern, source)
+                tries_left -= min(length, longest) // _SYMBOLS_A_TRY
         if length <= longest:
             break
         longest = length
-    return longest, steps
+    return longest, tries_left
 
 
 @step
 def _stop(index: _Index, rank: int, mask: int) -> int:
     """Where the streak of a rank stops."""
     return int64(index.starts[np.uint64((index.keys[np.uint64(rank)] & mask) + 1)])
-
-
-@step
-def _may_pass(pattern: _Pattern, source: int, longest: int) -> bool:
-    """A quick look at the symbols where a match longer than `longest` would first differ."""
-    text, raw, start, _, _ = pattern
-    back = (longest + 1) * text.itemsize - _WORD_BYTES
-    if back < 0:
-        return bool(text[np.uint64(source + longest)] == text[np.uint64(start + longest)])
-    return _word(raw, source * text.itemsize + back) == _word(raw, start * text.itemsize + back)
-
-
-@step
-def _match(pattern: _Pattern, source: int) -> int:
-    """How many symbols at `source` match the phrase's."""
-    text, raw, start, room, _ = pattern
-    length, size = 0, text.itemsize
-    while (room - length) * size >= _WORD_BYTES:
-        differing = _word(raw, (source + length) * size) ^ _word(raw, (start + length) * size)
-        if differing:
-            return length + int(trailing_zeros(differing) >> (3 if size == 1 else 5))
-        length += _WORD_BYTES if size == 1 else _WORD_BYTES // 4
-    while length < room and text[source + length] == text[start + length]:
-        length += 1
-    return length
-
-
-@step
-def _word(raw: Array, place: int) -> int:
-    return int64(simd.total(simd.reinterpret(simd.load(raw, place, _WORD_BYTES), np.int64)))
 
 
 @step
