@@ -262,17 +262,17 @@ def test_sparse_products_are_those_of_the_centred_matrix(classes):
     roots = np.sqrt((counts > 0).sum(axis=0))
     scaled = (counts - counts.mean(axis=0)) / counts.std(axis=0) * np.sqrt(roots / roots.mean())
     order = random.permutation(80)
-    inputs, widths = arranged(sparse_design(sparse.csc_array(counts)), order)
+    inputs, rows, widths = arranged(sparse_design(sparse.csc_array(counts)), order)
     first_use = (counts[order] > 0).argmax(axis=0)
     assert list(widths) == [1 + (first_use <= row).sum() for row in range(80)]
     expected = np.zeros((80, len(inputs.rest)))
     expected[:, 0] = len(roots) ** 0.5
     expected[:, 1 : len(roots) + 1] = scaled[:, np.argsort(first_use, kind="stable")]
     weights = random.standard_normal((classes, 32), np.float32)
-    scores = scores_of(weights, inputs.features, order)
+    scores = scores_of(weights, inputs.features, rows)
     assert scores == pytest.approx(weights @ expected[order, :32].T, abs=1e-4)
     sums = np.ones((classes, len(inputs.rest)), np.float32)
-    back_project(scores, inputs.features, order, sums)
+    back_project(scores, inputs.features, rows, sums)
     assert sums == pytest.approx(1 + scores @ expected[order], rel=1e-4, abs=0.01)
 
 

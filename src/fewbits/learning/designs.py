@@ -13,7 +13,7 @@ from fewbits.core.types import Array
 from fewbits.data.scaling import Scaling
 from fewbits.learning.dense_rows import put_row
 from fewbits.learning.products import scores_of
-from fewbits.learning.sparse_rows import Sparse, by_first_use
+from fewbits.learning.sparse_rows import Sparse, in_order
 
 _AXES = 48
 _SKETCH_ROWS = 1024
@@ -64,21 +64,21 @@ def design(matrix: Array) -> Design:
 
 def sorted_rows(places: Array) -> tuple[Array, int]:
     """The rows in order of their places along some direction, and how many places there are."""
-    rows = np.argsort(places, kind="stable")
-    return rows, int(np.count_nonzero(np.diff(places[rows]))) + 1
+    # Ties keep their order. These two sorts are vectorised, and a stable one is not.
+    distinct, ranks = np.unique(places, return_inverse=True)
+    return np.sort(ranks * len(places) + np.arange(len(places))) % len(places), len(distinct)
 
 
-def arranged(inputs: Design, order: Array) -> tuple[Design, Array]:
-    """The design for a pass in `order`, and how many leading columns it needs by each row.
+def arranged(inputs: Design, order: Array) -> tuple[Design, Array, Array]:
+    """The design for a pass in `order`, its rows in that order, and the columns needed up to each.
 
     A few sparse rows use few columns, and a fit to them needs weights for no others.
     """
     features = inputs.features
     if not isinstance(features, Sparse):
-        return inputs, np.broadcast_to(len(inputs.rest), len(order))
-    columns, old, widths = by_first_use(features, order)
-    features = features._replace(columns=columns, common=features.common[old])
-    return inputs._replace(features=features, rest=inputs.rest[old]), widths
+        return inputs, order, np.broadcast_to(len(inputs.rest), len(order))
+    features, old, widths = in_order(features, order)
+    return inputs._replace(features=features, rest=inputs.rest[old]), np.arange(len(order)), widths
 
 
 def _standardised(matrix: Array) -> tuple[Scaled, int]:

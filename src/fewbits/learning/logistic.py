@@ -3,12 +3,14 @@
 import numpy as np
 
 from fewbits.compression.exact import LANES
+from fewbits.compression.matrices import Scaled
 from fewbits.core.aligned import padded
 from fewbits.core.types import Array
 from fewbits.learning.blockwise import frequencies
 from fewbits.learning.designs import Design, arranged
 from fewbits.learning.products import scores_of
 from fewbits.learning.ridge import fit_ridge
+from fewbits.learning.sparse_rows import Sparse
 
 # Ridge penalties for each varying feature, strongest first.
 PENALTIES = (2.0, 1 / 4, 1 / 32, 1 / 256, 1 / 2048)
@@ -17,8 +19,9 @@ PENALTIES = (2.0, 1 / 4, 1 / 32, 1 / 256, 1 / 2048)
 _CHEAP_FIT = 1 << 18
 # From this many rows a feature, the variant `_WEAK` is always fitted.
 _AMPLE_ROWS, _WEAK = 4, 3
-# From this many rows a weight, the penalty hardly matters.
-_DECISIVE_ROWS = 256
+# From this many rows a weight, the penalty hardly matters. Sparse fits are so cheap that coding
+# with each costs as much, so they settle on one sooner.
+_DECISIVE_ROWS = {Scaled: 256, Sparse: 32}
 
 
 class LinearProbe:
@@ -27,8 +30,8 @@ class LinearProbe:
     variants = len(PENALTIES)
 
     def __init__(self, inputs: Design, order: Array, classes: int) -> None:
-        self._inputs, self._widths = arranged(inputs, order)
-        self._order, self._classes = order, classes
+        self._inputs, self._order, self._widths = arranged(inputs, order)
+        self._classes = classes
         self._weights: dict[int, Array] = {}
         self._offsets = np.zeros((classes, 1), np.float32)
 
@@ -52,7 +55,8 @@ class LinearProbe:
     def _candidates(self, rows: int, best: int, last: bool) -> list[int]:
         if not self._weights or rows * self._classes * len(self._inputs.rest) <= _CHEAP_FIT:
             return list(range(self.variants))
-        if rows >= _DECISIVE_ROWS * self._classes * self._inputs.varying:
+        decisive = _DECISIVE_ROWS[type(self._inputs.features)]
+        if rows >= decisive * self._classes * self._inputs.varying:
             return [max(best, _WEAK)]
         wanted = {best} if last else {best - 1, best, best + 1}
         # With rows to spare, faint directions start to pay, and only a weak penalty finds them.

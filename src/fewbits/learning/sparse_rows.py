@@ -55,19 +55,21 @@ def back_project(errors: Array, features: Sparse, rows: Array, sums: Array) -> N
 
 
 @kernel
-def by_first_use(features: Sparse, order: Array) -> tuple[Array, Array, Array]:
-    """Number the columns as the rows in `order` come to them. The first, the intercept, stays.
+def in_order(features: Sparse, order: Array) -> tuple[Sparse, Array, Array]:
+    """The rows in `order`, with the columns numbered as they are met. The intercept stays first.
 
-    Returns each entry's new column, each new column's old one, and how many are met up to each row.
+    Also returns each new column's old number, and how many columns are met up to each row.
     """
-    starts, columns, _, common = features
-    renumbered, widths = np.empty_like(columns), np.empty(len(order), np.intp)
-    new, old, used = np.zeros(len(common), np.uint32), np.arange(len(common)), 1
+    starts, columns, values, common = features
+    moved = Sparse(np.zeros_like(starts), np.empty_like(columns), np.empty_like(values), common)
+    new, old = np.zeros(len(common), np.uint32), np.arange(len(common))
+    widths, met, filled = np.empty(len(order), np.intp), 1, 0
     for place, row in enumerate(order):
         for at in range(starts[row], starts[row + 1]):
             if not new[columns[at]]:
-                new[columns[at]], old[used] = used, columns[at]
-                used += 1
-            renumbered[at] = new[columns[at]]
-        widths[place] = used
-    return renumbered, old, widths
+                new[columns[at]], old[met] = met, columns[at]
+                met += 1
+            moved.columns[filled], moved.values[filled] = new[columns[at]], values[at]
+            filled += 1
+        moved.starts[place + 1], widths[place] = filled, met
+    return Sparse(moved.starts, moved.columns, moved.values, common[old]), old, widths
