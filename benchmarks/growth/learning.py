@@ -22,12 +22,12 @@ def clusters(rows, width, classes):
 
 
 def hashed_words(n):
-    """Twenty words a row, from a vocabulary that keeps growing."""
+    """Twenty words a row, from a Zipf law."""
     rng = random()
-    columns, starts = rng.zipf(1.2, 20 * n) % 2**18, np.arange(0, 20 * n + 1, 20)
-    counts = sparse.csr_array((np.ones(20 * n), columns, starts), (n, 2**18))
+    columns, starts = rng.zipf(1.2, 20 * n) % 2**14, np.arange(0, 20 * n + 1, 20)
+    counts = sparse.csr_array((np.ones(20 * n), columns, starts), (n, 2**14))
     counts.sum_duplicates()
-    return counts, counts @ rng.normal(size=2**18) > rng.logistic(size=n)
+    return counts, counts @ rng.normal(size=2**14) > rng.logistic(size=n)
 
 
 def tied(n):

@@ -45,16 +45,15 @@ def _tamed(matrix: Any) -> Any:
     from scipy import sparse
 
     filled = np.diff(matrix.indptr) > matrix.shape[0] / 2
-    thin = matrix[:, ~filled]
-    parts = [
-        sparse.csc_array((values, thin.indices, thin.indptr), thin.shape)
-        for values in _usual_and_wild(thin.data, thin.indptr.astype(np.intp))
-    ]
+    parts = []
+    for values in _usual_and_wild(matrix.data, matrix.indptr.astype(np.intp)):
+        part = sparse.csc_array((values, matrix.indices, matrix.indptr), matrix.shape)[:, ~filled]
+        part.eliminate_zeros()
+        parts.append(part)
     if filled.any():
         block = matrix[:, filled].toarray(order="C")
         parts.append(sparse.csc_array(Scaling.of(block).apply(block)))
     matrix = sparse.hstack(parts, format="csc")
-    matrix.eliminate_zeros()
     # A column that only one row uses teaches nothing.
     return matrix[:, np.diff(matrix.indptr) > 1]
 
