@@ -2,6 +2,7 @@ import itertools
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,6 +63,22 @@ def test_no_prefix_code_beats_huffman(weights):
         if sum(2.0**-n for n in lengths) <= 1
     )
     assert fewbits.huffman_code(weights).mean_length == pytest.approx(best / sum(weights))
+
+
+def test_any_bits_decode_or_fail_where_a_plain_search_does():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        code = fewbits.shannon_code(rng.zipf(1.3, rng.choice([2, 9, 300])) % 5000 + 1)
+        symbols = {word: symbol for symbol, word in code.codewords.items()}
+        bits = "".join(rng.choice([*symbols] * 9 + ["0", "1", "2", "é"], 20))
+        message, read = [], 0
+        for end in range(len(bits) + 1):
+            if bits[read:end] in symbols:
+                message, read = [*message, symbols[bits[read:end]]], end
+        assert code.decode(bits[:read]) == message
+        if read < len(bits):
+            with pytest.raises(FewbitsError, match=f"at bit {read}$"):
+                code.decode(bits)
 
 
 def test_long_codewords_and_tuples_as_symbols_round_trip():

@@ -89,16 +89,17 @@ def _code_all(registers: Array, stream: Array, message: Array, weights: Array) -
     total, negative, outside = 0.0, False, False
     for symbol in range(size):
         total, negative = total + weights[symbol], negative | (weights[symbol] < 0)
+        weights[symbol] = total  # so that the divisions below can run side by side
     if negative or not 0 < total < np.inf:
         return _BAD_PROBABILITIES
     for position in range(len(message)):
         outside |= (message[position] < 0) | (message[position] >= size)
     if outside:
         return _BAD_SYMBOL
-    cumulative, below = np.zeros(size + 1, np.int64), 0.0
+    cumulative = np.zeros(size + 1, np.int64)
     for symbol in range(size):
-        below += weights[symbol]
-        cumulative[symbol + 1] = int(below / total * ((1 << WEIGHT_BITS) - size)) + symbol + 1
+        share = weights[symbol] / total
+        cumulative[symbol + 1] = int(share * ((1 << WEIGHT_BITS) - size)) + symbol + 1
     marks = 1
     while is_decoding(coder) and marks < min(16 * size + 256, len(message), 1 << 16):
         marks *= 2

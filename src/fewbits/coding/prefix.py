@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 
 from fewbits.coding.weights import BySymbol, by_symbol, positive_weights, whole_weights
+from fewbits.core import simd
 from fewbits.core.errors import FewbitsError, whole_number
-from fewbits.core.jit import kernel
+from fewbits.core.jit import kernel, step
 from fewbits.core.result import Result, frozen
-from fewbits.core.types import Array
+from fewbits.core.types import Array, int64
 
 MAX_LENGTH = 4096
+
+# Eight digits are read as one word. Multiplying gathers their low bits into its top byte.
+_PEEK, _ZEROS, _ONES = 8, 0x3030303030303030, 0x0101010101010101
+_GATHER = 0x8040201008040201 - 2**64
+# An offset is under the number of symbols on the way to any codeword. This stops it overflowing.
+_PAST_ALL_CODEWORDS = 1 << 60
 
 
 @frozen
@@ -42,18 +49,22 @@ class PrefixCode(Result):
         """The symbols that `bits` spells."""
         if not isinstance(bits, str):
             raise FewbitsError(f'bits must be a string of "0" and "1", not {type(bits).__name__}')
-        symbols, by_length = self._in_order
-        ranks, read = _decode(bits.encode(errors="replace"), by_length, len(symbols))
+        symbols, short, by_length = self._in_order
+        ranks = np.empty(len(bits), np.int64)
+        count, read = _decode(bits.encode("ascii", "replace"), short, by_length, ranks)
         if read < len(bits):
             raise FewbitsError(f"no whole codeword starts at bit {read:,}")
-        return symbols.take(ranks).tolist()  # type: ignore[no-any-return]
+        return symbols[ranks[:count]].tolist()  # type: ignore[no-any-return]
 
     @functools.cached_property
-    def _in_order(self) -> tuple[Array, Array]:
-        """The symbols in the order of their codewords, and how many have each length."""
+    def _in_order(self) -> tuple[Array, Array, Array]:
+        """The symbols in the order of their codewords, and two tables for `_decode`."""
         symbols = sorted(self.codewords, key=self.codewords.__getitem__)
-        lengths = np.fromiter(map(len, self.codewords.values()), int)
-        return np.fromiter(symbols, object), np.bincount(lengths)
+        lengths = np.sort(np.fromiter(map(len, self.codewords.values()), int))
+        ranks = np.arange(len(lengths)).repeat((1 << _PEEK) >> lengths)
+        short = np.zeros((1 << _PEEK, 2), np.uint8)
+        short[: len(ranks), 0], short[: len(ranks), 1] = ranks, lengths[ranks]
+        return np.fromiter(symbols, object), short, np.bincount(lengths)
 
 
 def kraft_sum(lengths: BySymbol) -> Fraction:
@@ -134,23 +145,40 @@ def _code_for(weights: dict[Hashable, Any], lengths: list[int]) -> PrefixCode:
 
 
 @kernel
-def _decode(bits: bytes, by_length: Array, size: int) -> tuple[Array, int]:
-    """The rank of each whole codeword, and the number of bits that those take."""
-    ranks, count, read = np.empty(len(bits) + 1, np.int64), 0, 0
-    # The bits so far come `offset` after the first word of their `length`, which has rank `first`.
-    length = offset = first = 0
-    for position in range(len(bits)):
-        bit, length = bits[position] - ord("0"), length + 1
-        if not 0 <= bit <= 1 or length >= len(by_length) or offset > size:
+def _decode(bits: bytes, short: Array, by_length: Array, ranks: Array) -> tuple[int, int]:
+    """Fill in the rank of each whole codeword. Give their number, and the bits that they take.
+
+    For any eight bits, `short` has the rank and length of their first codeword, if it fits in them.
+    `by_length` counts the codewords of each length.
+    """
+    digits, count, read = np.frombuffer(bits, np.uint8), 0, 0
+    while read < len(digits):
+        rank = length = 0
+        if read + _PEEK <= len(digits):
+            word = simd.total(simd.reinterpret(simd.load(digits, read, _PEEK), np.int64)) ^ _ZEROS
+            if not word & ~_ONES:
+                peek = np.uint64(word * _GATHER) >> np.uint64(64 - _PEEK)
+                rank, length = int64(short[peek, 0]), int64(short[peek, 1])
+        if not length:
+            rank, length = _walk(digits, read, by_length)
+        if not length:
             break
-        offset, words = 2 * offset + bit, by_length[np.uint64(length)]
-        ranks[np.uint64(count)] = first + offset
-        # All ones while the codeword goes on. A branch would be mispredicted once a symbol.
-        goes_on = (words - 1 - offset) >> 63
-        count, read = count + 1 + goes_on, max(read, (position + 1) & ~goes_on)
-        length, offset, first = (
-            length & goes_on,
-            (offset - words) & goes_on,
-            (first + words) & goes_on,
-        )
-    return ranks[:count], read
+        ranks[np.uint64(count)] = rank
+        count, read = count + 1, read + length
+    return count, read
+
+
+@step
+def _walk(digits: Array, start: int, by_length: Array) -> tuple[int, int]:
+    """The rank and length of the codeword at `start`, or a length of 0 if there is none."""
+    # The bits so far come `offset` after the first word of their `length`, which has rank `first`.
+    offset = first = 0
+    for length in range(1, min(len(by_length), len(digits) - start + 1)):
+        bit, words = digits[np.uint64(start + length - 1)] - ord("0"), by_length[length]
+        offset = 2 * offset + bit
+        if not 0 <= bit <= 1 or offset > _PAST_ALL_CODEWORDS:
+            break
+        if offset < words:
+            return first + offset, length
+        offset, first = offset - words, first + words
+    return 0, 0
