@@ -15,6 +15,7 @@ from pathlib import Path
 import lzcomplexity
 import numpy as np
 import pyinform
+import scipy
 import vlmc
 from sofic.generators.epsilon_inference import cssr
 from sofic.inference.bayesian.comparison import ModelComparisonMC
@@ -91,12 +92,15 @@ def entropies():
             )
 
 
-def mutated(pattern, share):
-    """A million symbols of a repeated pattern, with a `share` of them redrawn."""
+def mutated(pattern, share, n=10**6):
+    """A repeated pattern, with a `share` of its symbols redrawn."""
     rng = np.random.default_rng(0)
-    return np.where(
-        rng.random(10**6) < share, rng.integers(4, size=10**6), np.resize(pattern, 10**6)
-    )
+    return np.where(rng.random(n) < share, rng.integers(4, size=n), np.resize(pattern, n))
+
+
+def source_code(n):
+    files = sorted(Path(scipy.__file__).parent.rglob("*.py"))
+    return np.frombuffer(b"".join(map(Path.read_bytes, files)), np.uint8)[:n] % 80
 
 
 def phrases():
@@ -114,12 +118,17 @@ def phrases():
         "100 near-copies": (mutated(sources.iid(10**4, 4, rng=1), 0.001), None),
         "period 7": (sources.periodic(10**6, cycle), 0.8),
         "period 7, 1% redrawn": (mutated(cycle, 0.01), None),
+        "period 7, 0.03% redrawn": (mutated(cycle, 0.0003, 10**4), None),
+        "constant": (np.zeros(10**6, int), None),
+        "short constant": (np.zeros(10**3, int), None),
+        "source code": (source_code(10**7), None),
+        "logistic map (3.6)": (sources.logistic_map(10**7, 3.6, rng=0), None),
     }
     for name, (x, target) in inputs.items():
         text = (x + ord("0")).astype(np.uint8).tobytes().decode()
         ours, count = timed(lambda text=text: fewbits.lempel_ziv(text), budget=0.4)
         peer, (other, _) = timed(lambda text=text: lzcomplexity.factorization(text), budget=0.4)
-        size = "10⁶" if len(x) == 10**6 else f"{len(x):,}"
+        size = {10**6: "10⁶", 10**7: "10⁷"}.get(len(x), f"{len(x):,}")
         note = f"{count:,} and {other:,} phrases"
         yield Row(
             f"`lempel_ziv`, {name}, {size}, as text", ours, "lzcomplexity", peer, target, note

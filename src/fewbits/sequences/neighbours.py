@@ -12,32 +12,32 @@ from fewbits.core.types import Array, int64
 from fewbits.sequences.matches import Pattern, match
 from fewbits.sequences.suffixes import sorted_suffixes
 
-_NONE, _AHEAD = -1, 32
+_AHEAD = 32
 
 
 def parse_rest(text: Array, size: int, stops: Array, start: int) -> int:
     """Count the phrases from `start` on, in a text of `size` symbols with breaks at `stops`."""
     order = sorted_suffixes(text, size)
-    sources = np.empty((len(text), 2), np.int32)
+    sources = np.empty((len(text) + 1, 2), np.int32)
     _find_sources(order, sources)
     return _parse(text, stops, start, sources)
 
 
 @kernel
 def _find_sources(order: Array, sources: Array) -> None:
-    """Give each suffix the nearest earlier one on each side. This uses up `order`."""
-    # The stack is `order[:depth]` and then `top`: the suffixes that await an earlier one.
-    top, depth, last = int64(_NONE), 0, len(order) - 1
-    for rank in range(len(order) + 1):
-        simd.prefetch(sources, 2 * order[np.uint64(min(rank + _AHEAD, last))])
-        suffix = int64(order[rank]) if rank <= last else _NONE
-        while top > suffix:
-            depth -= 1
-            below = int64(order[np.uint64(depth)])
-            sources[np.uint64(top), 0], sources[np.uint64(top), 1] = below, suffix
-            top = below
-        order[np.uint64(depth)] = top
-        top, depth = suffix, depth + 1
+    """Give each suffix the nearest earlier one on each side, or the text's length if none is."""
+    # Link the suffixes into a ring, in order. The empty one closes it.
+    empty = before = len(order)
+    for rank in range(len(order)):
+        simd.prefetch(sources, 2 * order[np.uint64(min(rank + _AHEAD, empty - 1))])
+        suffix = int64(order[rank])
+        sources[np.uint64(suffix), 0], sources[np.uint64(before), 1] = before, suffix
+        before = suffix
+    sources[before, 1] = empty
+    # Take them out from the last to the first. Each keeps the links that it had then.
+    for suffix in range(empty - 1, -1, -1):
+        before, after = sources[np.uint64(suffix), 0], sources[np.uint64(suffix), 1]
+        sources[np.uint64(before), 1], sources[np.uint64(after), 0] = after, before
 
 
 @kernel
@@ -48,7 +48,7 @@ def _parse(text: Array, stops: Array, start: int, sources: Array) -> int:
             pattern, longest = Pattern(text, raw, start, stop - start), 0
             for side in range(2):
                 source = sources[np.uint64(start), side]
-                if source != _NONE:
+                if source < start:
                     longest = max(longest, match(pattern, source))
             phrases, start = phrases + 1, start + longest + 1
         start = max(start, stop + 1)

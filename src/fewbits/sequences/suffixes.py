@@ -117,7 +117,7 @@ def _name_stretches(
     # Valleys are never adjacent, so each has a slot at half its position.
     for index in range(count - 1):
         order[np.uint64(valleys[index] >> 1)] = valleys[index + 1] - valleys[index] + 1
-    order[valleys[-1] >> 1] = 0
+    order[valleys[-1] >> 1] = 0  # the last stretch runs to the end, and equals no other
     kinds, previous, previous_length = 0, 0, -1
     for rank in range(count):
         ahead = ranked[np.uint64(min(rank + _AHEAD, count - 1))]
@@ -125,11 +125,10 @@ def _name_stretches(
         simd.prefetch(text, ahead)
         valley = int64(ranked[rank])
         length, same = int64(order[np.uint64(valley >> 1)]), 0
-        if length == previous_length:
-            while (
-                same < length and text[np.uint64(valley + same)] == text[np.uint64(previous + same)]
-            ):
-                same += 1
+        while same < length == previous_length:
+            if text[np.uint64(valley + same)] != text[np.uint64(previous + same)]:
+                break
+            same += 1
         kinds += same != previous_length
         order[np.uint64(valley >> 1)] = kinds - 1
         previous, previous_length = valley, length or -1
