@@ -84,6 +84,24 @@ def test_a_table_of_tickets_can_be_sent_twice(cli, state, tmp_path):
     assert "no column 'ticket'" in cli("bandit", "observe", state, "--from", log).err
 
 
+def test_a_last_row_of_an_arm_is_no_footer(cli, tmp_path):
+    state, log = tmp_path / "s.json", tmp_path / "log.csv"
+    fewbits.Bandit(["red", "blue", "total"]).save(state)
+    log.write_text("arm,reward\nred,1\nblue,0\ntotal,0\n")
+    assert cli("bandit", "observe", state, "--from", log, "--json").json["counted"] == 3
+    log.write_text("arm,reward\nred,1\nred,0\nblue")
+    assert "cut short" in cli("bandit", "observe", state, "--from", log).err
+
+
+@pytest.mark.parametrize(("new", "choose"), [([], ["--ticket"]), (["--default-reward", 0], [])])
+def test_no_choice_expires_before_it_is_printed(cli, tmp_path, new, choose):
+    state = tmp_path / "s.json"
+    cli("bandit", "new", state, "a", "b", "--window", 10, *new)
+    assert "--window" in cli("bandit", "choose", state, "-n", 11, *choose).err
+    assert fewbits.Bandit.load(state).status().choices == 0
+    assert cli("bandit", "choose", state, "-n", 10, *choose).status == 0
+
+
 def test_names_are_text_in_a_report(cli, tmp_path):
     cli("bandit", "new", tmp_path / "s.json", "<script>", "$\\x$")
     cli("bandit", "status", tmp_path / "s.json", "--report", tmp_path / "r.html")

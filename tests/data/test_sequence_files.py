@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+import fewbits
 from fewbits import FewbitsError, read_symbols
 
 
@@ -53,7 +54,45 @@ LONG = "0110100110010110100101100110100"
         ("a,b,,a,NA,b,a,b", {}, [["a", "b", None, "a", None, "b", "a", "b"]]),
         ("a b a\nb a\na a b b", {}, [list("aba"), list("ba"), list("aabb")]),
         ("a b a\nb a\na a b b", {"wide": True}, [list("aba"), list("ba"), list("aabb")]),
-        ("0.1 0.7\n0.2\n0.3 0.4 0.6", {"events": 0.5}, [[1, 1], [1], [2, 1]]),
+        (
+            "0.1 0.7 1.6\n0.2\n0.3 0.6 0.7 1.1",
+            {"events": 0.5},
+            [[None, 1, 0, None], [None], [None, 2, None]],
+        ),
+        (f"ORIGIN\n  1{' acgtacgtac' * 6}\n 61 gg\n//", {}, [list("ACGTACGTAC" * 6 + "GG")]),
+        ("a -> b -> a -> a", {}, [list("abaa")]),
+        ("go on > rest\nrest > rest > go on", {}, [["go on", "rest"], ["rest", "rest", "go on"]]),
+        ("FE-FE-job-job\njob-job-job-FE", {}, [["FE", "FE", "job", "job"], ["job"] * 3 + ["FE"]]),
+        ("left-turn\nright-turn\nleft-turn", {}, [["left-turn", "right-turn", "left-turn"]]),
+        ("#home\n#pay\n#pay\n#home", {}, [["#home", "#pay", "#pay", "#home"]]),
+        (f"{LONG[:10]} {LONG[10:20]}\n{LONG[20:30]} {LONG[30:]}", {}, [list(LONG)]),
+        (f"Wood pewee song\n{LONG}\nSource: tape", {}, [list(LONG)]),
+        (
+            "Mouse 3\nrest walk rest rest walk walk",
+            {},
+            [["rest", "walk", "rest", "rest", "walk", "walk"]],
+        ),
+        ("Unit 3 spikes\ntime (s)\n0.105\n0.215\n0.415\nn = 3", {"events": 0.1}, [[1, 1, 0, 1]]),
+        ("run\nrun\nrun\nplay fight", {}, [["run", "run", "run", "play fight"]]),
+        ("1.10\n1.1\nNA\n1.10", {"categorical": True}, [["1.10", "1.1", None, "1.10"]]),
+        ("t,s\n1,1.10\n2,1.1", {"column": "s", "categorical": True}, [["1.10", "1.1"]]),
+        ("wet\ndry\nwet\nwet", {"column": "wet", "header": True}, [["dry", "wet", "wet"]]),
+        ("1,2\n2,2\n1,2\n1,1", {"wide": True, "header": True}, [[2, 2], [1, 2], [1, 1]]),
+        ("Subject,M12\nObserver,JS\nt,s\n0,a\n1,b\n2,a\n3,a", {"column": "s"}, [list("abaa")]),
+        ("s\na\nb\na\nn = 3", {"column": "s"}, [list("aba")]),
+        ("s\na\nb\na\n\nExported 2024-01-03 by BORIS", {"column": "s"}, [list("aba")]),
+        ("0,034\n0,125\n0,316", {"format": "table", "events": 0.1}, [[1, 1, 0, 1]]),
+        ("t,s\n20240102,b\n20231231,a", {"column": "s", "sort_by": "t"}, [list("ab")]),
+        (
+            "t,s\n01/Feb/2024:00:00:00 +0000,b\n31/Jan/2024:10:00:00 +0000,a",
+            {"column": "s", "sort_by": "t"},
+            [list("ab")],
+        ),
+        (
+            "t,s\nThu Feb  1 00:00:00 2024,b\nWed Jan 31 10:00:00 2024,a",
+            {"column": "s", "sort_by": "t"},
+            [list("ab")],
+        ),
         ("0,1,1,0", {"format": "table"}, [[0, 1, 1, 0]]),
         ("-1.000000000000000000e+00\n-3.000000000000000000e+00", {}, [[-1, -3]]),
         ("2024-01-01 10:00\n2024-01-03 09:00", {"events": 86400}, [[1, 0, 1]]),
@@ -113,6 +152,39 @@ def test_binary_files(read, tmp_path):
 def test_faults_are_named(read, content, options, cause):
     with pytest.raises(FewbitsError, match=cause):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        "11.2023 12.2023 01.2024",
+        "30.01 31.01 01.02",
+        "30012024 31012024 01022024",
+        "12302023 12312023 01012024",
+        "2023.9 2023.10 2023.11",
+        "23-11-01 23-11-30 23-12-02",
+    ],
+)
+def test_dates_that_would_sort_wrongly_are_refused(read, dates):
+    rows = "".join(f"\n{date},{label}" for date, label in zip(dates.split(), "aba", strict=True))
+    with pytest.raises(FewbitsError, match="dates"):
+        read("t,s" + rows, "x.csv", column="s", sort_by="t")
+
+
+def test_one_word_saved_as_csv_is_a_sequence(read):
+    assert read(LONG + "\n", "x.csv") == [list(LONG)]
+
+
+def test_paths_over_many_pages_lose_no_line_as_a_title(read):
+    paths = [[f"p{row}", f"q{row}"] if row % 2 == 0 else ["p1", "p3"] * 4 for row in range(40)]
+    assert read("\n".join(map(" ".join, paths))) == paths
+
+
+def test_poisson_trials_have_no_memory(tmp_path):
+    random = np.random.default_rng(0)
+    trials = [np.sort(random.uniform(0, 2, random.poisson(40))) for _ in range(100)]
+    (tmp_path / "x.txt").write_text("\n".join(" ".join(map(str, each)) for each in trials))
+    assert fewbits.select_order(read_symbols(tmp_path / "x.txt", events=0.01)).order == 0
 
 
 def test_pickled_arrays_are_refused(tmp_path):

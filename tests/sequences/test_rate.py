@@ -64,3 +64,10 @@ def test_undersampled_alphabets_are_covered(n, size):
     rates = [fewbits.entropy_rate(sources.iid(n, size, rng=seed)) for seed in range(15)]
     assert sum(rate.interval[0] <= np.log2(size) <= rate.interval[1] for rate in rates) >= 14
     assert np.mean([rate.value for rate in rates]) == pytest.approx(np.log2(size), abs=0.2)
+
+
+@pytest.mark.parametrize("length", [2, 5, 20])
+def test_the_openings_of_short_sequences_do_not_raise_the_rate(length):
+    chains = sources.sticky(20_000, 0.8, 2, rng=1).reshape(-1, length)
+    rate, truth = fewbits.entropy_rate(list(chains)), fewbits.entropy(probabilities=[0.9, 0.1])
+    assert rate.interval[0] < truth < rate.interval[1] < rate.interval[0] + 0.1

@@ -89,6 +89,16 @@ class Bandit:
         """The arms that were retired lately, whose feedback is ignored rather than refused."""
         return tuple(self._record.retired)
 
+    @property
+    def window(self) -> int:
+        """How many later choices make a choice expire."""
+        return self._record.window
+
+    @property
+    def default_reward(self) -> float | None:
+        """The reward of a choice that expires without feedback."""
+        return self._record.default_reward
+
     def choose(self) -> Arm:
         """Choose an arm."""
         with self._lock:

@@ -3,7 +3,7 @@
 import datetime
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -91,11 +91,15 @@ def as_table(table: Any) -> Table:
 
 
 def labels_of(table: Table, name: str) -> Column:
+    """A table's column as labels."""
+    return as_typed_labels(table[name], lambda: table.text(name))
+
+
+def as_typed_labels(column: Column, typed: Callable[[], list[str]]) -> Column:
     """A column as labels. Fractions keep their spelling, since the code 1.10 is not 1.1."""
-    column = table[name]
     if column.kind != "number" or not (column.values > np.floor(column.values)).any():
         return column.as_labels()
-    cells = zip(table.text(name), column.missing.tolist(), strict=True)
+    cells = zip(typed(), column.missing.tolist(), strict=True)
     return label_column(number([None if missing else text for text, missing in cells]))
 
 

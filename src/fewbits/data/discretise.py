@@ -80,7 +80,8 @@ def bin_events(
     """Count the events in each bin of `width`, for one train of event times or many.
 
     A train runs from `start` up to `stop`; by default, from its first event's bin to its last's.
-    Dates and durations count in seconds.
+    In several trains those two bins are gaps, because sequences that all open and close with an
+    event would seem to have a memory. Dates and durations count in seconds.
     """
     width = real_number("the bin width", width, 0, ends=False)
     origin = 0.0 if start is None else real_number("start", start)
@@ -101,7 +102,13 @@ def bin_events(
     sizes = sizes.astype(np.int64)
     counts = np.zeros(sizes.sum(), np.int32)
     _count_events(places, lengths, firsts, sizes, counts)
-    return assemble(number(counts), sizes)
+    if len(sizes) > 1:
+        ends = sizes.cumsum()[sizes > 0]
+        if start is None:
+            counts[ends - sizes[sizes > 0]] = GAP
+        if stop is None:
+            counts[ends - 1] = GAP
+    return assemble(_numbered(counts), sizes)
 
 
 def real_series(x: Any) -> tuple[Array, Array]:

@@ -3,12 +3,12 @@
 import collections
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from fewbits.data.layout import Row, filled, is_comment
-from fewbits.data.spelling import MISSING, looks_measured, parse_number
+from fewbits.data.spelling import MISSING, is_remark, looks_measured, parse_number
 from fewbits.data.tables import Column
 
 _SUMMARY = re.compile(
@@ -16,16 +16,13 @@ _SUMMARY = re.compile(
 )
 # These could be names, so they count only below a summary.
 _STATISTIC = re.compile(r"(?i)sd|se|sem|std\.?( ?dev\.?)?|median|min|max|count|n")
-_REMARK = re.compile(
-    r"(?i)(source|notes?):.*|```"
-    r"|(generated|exported|downloaded|printed|retrieved) (on|by|at|from) .*"
-)
 _FEWEST_SUMMED = 4
 
 
-def footer_length(tail: Sequence[Row], width: int, *, ragged: bool) -> int:
-    """How many of the last rows are totals, notes or blank."""
+def footer_length(tail: Sequence[Row], width: int, labels: Iterable[str], *, ragged: bool) -> int:
+    """How many of the last rows are totals, notes or blank. `labels` are known to be data."""
     seen = collections.Counter(cell.strip() for row in tail for cell in row)
+    seen.update(labels)
     length, statistics = 0, False
     for count, row in enumerate(reversed(tail), 1):
         text, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
@@ -35,7 +32,7 @@ def footer_length(tail: Sequence[Row], width: int, *, ragged: bool) -> int:
         short = len(row) < width and (is_comment(row) or (alone and not ragged))
         if numbers and _SUMMARY.fullmatch(text):
             length, statistics = count, False
-        elif not text or short or (single and _REMARK.fullmatch(text)):
+        elif not text or short or (single and is_remark(text)):
             length = length if statistics else count
         elif numbers and _STATISTIC.fullmatch(text):
             statistics = True

@@ -5,13 +5,12 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fewbits.data.spelling import MISSING, MISSING_NUMBER, looks_measured, starts_as_date
+from fewbits.data.spelling import MISSING, MISSING_NUMBER, YEARS, looks_measured, starts_as_date
 
 Row = list[str]
 
 _MOST_PREAMBLE = 100
 _MOST_SETTINGS = 5
-_YEARS = range(1800, 2201)
 
 
 class Layout(NamedTuple):
@@ -83,9 +82,18 @@ def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> La
             lone_title and (has_words(second) or _unlike_body([top, second], body))
         ):
             first = after.pop(0)
+    # With no blank row, such lines end at the last row of words over numbers.
+    worded = list(itertools.takewhile(lambda index: has_words(rows[index]), after))
+    if worded and _is_units(rows[worded[-1]], measured, True):
+        worded.pop()
+    if 0 < len(worded) <= _MOST_SETTINGS and has_words(rows[first]):
+        last, rest = rows[worded[-1]], after[len(worded) :]
+        plain = all(last) and not any(map(looks_measured, last)) and last != rows[first]
+        if plain and not any(_recurs(last, [rows[index] for index in rest])):
+            first, after = worded[-1], rest
+    # Files that were joined repeat their header.
+    below = [rows[index] for index in after if width == 1 or rows[index] != rows[first]]
     if header is None:
-        # Files that were joined repeat their header.
-        below = [rows[index] for index in after if width == 1 or rows[index] != rows[first]]
         header = has_words(rows[first]) or _names_columns(rows[first], below, measured)
         if ragged and not has_words(rows[first]) and not all(map(str.isdecimal, rows[first])):
             # Any step may hold any label, so a header shares none with the rows below.
@@ -97,9 +105,10 @@ def find_layout(head: Sequence[Row], *, header: bool | None, ragged: bool) -> La
         names.insert(0, "")
     units = bool(after) and _is_units(rows[after[0]], measured, has_words(rows[after[0]]))
     start = after[0] + 1 if units else first + 1
-    return Layout(
-        names, start, max(width, len(names)), [row for row in head[:start] if filled(row)]
-    )
+    # Under names that are also labels, a row like the header is data.
+    like_data = not has_words(rows[first]) and all(_recurs(rows[first], below))
+    above = [row for row in head[: first if like_data else start] if filled(row)]
+    return Layout(names, start, max(width, len(names)), above)
 
 
 def _is_missing(cell: str) -> bool:
@@ -121,15 +130,19 @@ def _unlike_body(rows: Sequence[Row], body: Sequence[Row]) -> bool:
     return len(set(cells)) <= len(cells) / 2 and not any(set(row) & set(cells) for row in rows)
 
 
-def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> bool:
-    """Whether a first row is a header, when no word of it stands over numbers."""
-    names = [cell for cell in row if cell]
-    recurs = [
+def _recurs(row: Row, below: Sequence[Row]) -> list[bool]:
+    """For each cell that is filled, whether it comes again in its column."""
+    return [
         any(column < len(other) and other[column] == cell for other in below)
         for column, cell in enumerate(row)
         if cell
     ]
-    if len(set(names)) < len(names) or sum(recurs) >= len(names) / 2:
+
+
+def _names_columns(row: Row, below: Sequence[Row], measured: Sequence[int]) -> bool:
+    """Whether a first row is a header, when no word of it stands over numbers."""
+    names = [cell for cell in row if cell]
+    if len(set(names)) < len(names) or sum(_recurs(row, below)) >= len(names) / 2:
         return False
     if not any(row[column] for column in measured if column < len(row)):
         return True
@@ -143,7 +156,7 @@ def _names_times(cells: Row) -> bool:
         return len(cells) > 1 and all(map(starts_as_date, cells))
     numbers = list(map(int, cells))
     steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
-    return steps == {1} or (min(steps) > 0 and numbers[0] in _YEARS and numbers[-1] in _YEARS)
+    return steps == {1} or (min(steps) > 0 and numbers[0] in YEARS and numbers[-1] in YEARS)
 
 
 def _is_units(row: Row, measured: Sequence[int], has_words: bool) -> bool:

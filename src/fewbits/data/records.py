@@ -15,12 +15,14 @@ _WRAPS = range(50, 91)
 
 
 def as_records(text: str) -> str | None:
-    """The text if it is FASTA or FASTQ, or as FASTA if it is bare nucleotides."""
+    """The text if it is FASTA or FASTQ, or as FASTA if it is bare or numbered nucleotides."""
     letters = r"[A-Za-z\d>*.\- \t]*\r?"
     fasta, fastq = rf"([#;].*\n)*>.*(\n{letters}(\n|$)|$)", rf"@.*\n{letters}\n\+"
     sample = text[:SAMPLE_CHARACTERS]
     if re.match(rf"\s*({fasta}|{fastq})", sample):
         return text
+    if re.match(r"(?i)\s*(ORIGIN\s+)?1( [acgtun]{10}){6} *\n *61 ", sample):
+        return ">1\n" + text.strip().removeprefix("ORIGIN").removesuffix("//")
     words = sample.upper().split()
     # Words that repeat are labels, such as codons.
     if not {*"ACG"} < {*"".join(words)} <= {*"ACGTUN"} or len(set(words)) <= 0.9 * len(words):

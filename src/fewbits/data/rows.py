@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import datetime
 import io
 import itertools
 import re
@@ -119,10 +120,14 @@ def _checked(reader: Any, lines_above: Callable[[], int] = int) -> Iterator[Row]
 
 def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
     numbers = all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in lines[1:])
-    return numbers and not any(separator in lines[0] for separator in ",;\t|")
+    # With no header to tell, a zero after the comma does: no whole number is written "034".
+    padded = any(re.search(r",0\d", line) for line in lines) and re.match(r"-?\d", lines[0])
+    return numbers and bool(padded or not any(separator in lines[0] for separator in ",;\t|"))
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, datetime.timedelta):
+        cell = cell.total_seconds()
     if not isinstance(cell, float):
         return str(cell)
     # With a fourth decimal, 1.125 cannot pass for thousands.

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewbits.core.errors import FewbitsError, one_of
 from fewbits.core.files import PathLike
+from fewbits.core.text import counted
 from fewbits.core.types import Array
 from fewbits.data import discretise
 from fewbits.data.arrays import NPY_MAGIC, parse_arrays
@@ -50,6 +51,7 @@ def read_symbols(
     bins: int | None = None,
     binning: str = "quantile",
     events: float | None = None,
+    categorical: bool = False,
     header: bool | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -63,8 +65,9 @@ def read_symbols(
 
     A table gives its `column`, as one sequence for each value of `by`, in the order of `sort_by`;
     or with `wide`, one sequence a row. Numbers are cut into `bins` by `binning` ("quantile",
-    "width" or "ordinal"), or taken as event times and counted in bins of width `events`. The other
-    options are those of `read_table`.
+    "width" or "ordinal"), or taken as event times and counted in bins of width `events`, or with
+    `categorical` taken as labels, such as the codes 1.1 and 1.10. The other options are those of
+    `read_table`.
     """
     data = read_bytes(path)
     if not data:
@@ -78,18 +81,20 @@ def read_symbols(
     format = one_of("the format", format, FORMATS) if format else _format_of(data, path, encoding)
     if sheet is not None and format != "table":
         raise FewbitsError(f"sheet= is for a workbook, and {path} is not one")
-    source = f"{path} as"
+    if categorical and (bins is not None or events is not None):
+        raise FewbitsError("categorical=True makes labels of numbers, so they cannot be binned")
+    source, skipped = f"{path} as", 0
     if format not in ("bytes", "npy", "table"):
         text = decode_text(data, encoding)[0].replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise FewbitsError(f"{path} is empty")
         if not format:
             records = as_records(text)
-            format, text = ("fasta", records) if records else guess_format(text)
+            format, text, skipped = ("fasta", records, 0) if records else guess_format(text, header)
     if format == "bytes":
         found = Found(number(np.frombuffer(data, np.uint8)), [len(data)], "bytes")
     elif format == "npy":
-        found = _array(data, path)
+        found = _array(data, path, categorical)
     elif format == "table":
         # Only tables pay for importing Arrow.
         from fewbits.data.table_files import parse_table
@@ -104,14 +109,19 @@ def read_symbols(
             keep_case=keep_case,
             ragged=wide,
         )
-        found = sequences_in(table, column=column, by=by, sort_by=sort_by, wide=wide)
-        source = f"{table.reading};"
+        found = sequences_in(
+            table, column=column, by=by, sort_by=sort_by, wide=wide, categorical=categorical
+        )
+        source, skipped = f"{table.reading};", 0
     elif format in ("fasta", "fastq"):
         found = parse_records(text)
     else:
-        found = parse_text(text, format, header, Dialect(decimal, keep_case))
+        found = parse_text(
+            text, format, header, Dialect(decimal, keep_case), categorical=categorical
+        )
     symbols, binned = _symbols(found, bins, binning, events)
     reading = f"{source} {found.how}{binned}"
+    reading += f" ({counted(skipped, 'line')} of titles or notes skipped)" * (skipped > 0)
     if len(symbols) == 0:
         raise FewbitsError(f"there are no symbols, only gaps, in {reading}")
     return dataclasses.replace(symbols, names=found.names, reading=reading)
@@ -127,15 +137,18 @@ def _format_of(data: bytes, path: PathLike, encoding: str | None) -> str:
         refuse_container(data, path, ", or use format='bytes'")
     wide_text = encoding or data.startswith((b"\xff\xfe", b"\xfe\xff"))
     binary = b"\0" in data[:4096] and not wide_text
+    # One word is no table, whatever the file is called.
+    if suffix_of(path) in (".csv", ".tsv") and data.strip().isalnum():
+        return ""
     return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")
 
 
-def _array(data: bytes, path: PathLike) -> Found:
+def _array(data: bytes, path: PathLike, categorical: bool) -> Found:
     arrays = parse_arrays(data, path)
     values, lengths = concatenate(
         list(arrays.values()) if len(arrays) != 1 else arrays.popitem()[1]
     )
-    numeric = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+    numeric = isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and not categorical
     return Found(np.asarray(values) if numeric else number(values), lengths, "a NumPy array")
 
 
@@ -160,7 +173,8 @@ def _symbols(
     if events is not None:
         if found.doubt:
             raise FewbitsError(found.doubt)
-        return discretise.bin_events(series, events), f", counted in bins of width {events:g}"
+        ends = ", between each train's first and last event" * (len(series) > 1)
+        return discretise.bin_events(series, events), f", counted in bins of width {events:g}{ends}"
     cut, phrase = _BINNINGS[binning]
     return cut(series, bins or 0), f", {phrase.format(bins)}"
 

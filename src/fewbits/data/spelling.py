@@ -21,6 +21,12 @@ MISSING = frozenset(
 # Among labels, these could be labels.
 MISSING_NUMBER = frozenset({"none", "na", "n/a", "n.a.", "nan", "null", "missing", "-", "–", "."})
 
+YEARS = range(1800, 2201)
+
+_REMARK = re.compile(
+    r"(?i)(source|notes?):.*|```|n ?= ?[\d,.]+"
+    r"|(generated|exported|downloaded|printed|retrieved):? (on |by |at |from |\d).*"
+)
 _CURRENCY = "(?:[$£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD) ?"
 # Other letters that touch a number make a label of it, as in "2a".
 _UNIT = "[kmμ]g|[kcmμn]m|[mμn]s|min|[kMG]?Hz|[mk][VW]|m[lL]|[kKMGT]B|bp|px"
@@ -40,6 +46,7 @@ _NUMERAL = re.compile(r"(?i)\d|inf")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_START = re.compile(
     r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|(\w+day, )?[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+    r"|\[\d\d/\w{3}/|\d\d/\w{3}/\d{4}:|\w{3} \w{3} +\d\d? \d\d:\d\d:"
     rf"|\d{{4}}-[01]\d$|(?i:\d\d?{_MONTH}\d{{4}}|{_MONTH}(-\d\d|[- ]\d{{4}})$)"
 )
 _CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
@@ -61,6 +68,9 @@ _DAYS = [
     ),
     "",
 ]
+_YEAR_FIRST = [f"%y{mark}%m{mark}%d" for mark in "-/."]
+# Web servers' logs, and C's ctime.
+_STAMPS = ["%d/%b/%Y:%H:%M:%S %z", "[%d/%b/%Y:%H:%M:%S %z]", "%a %b %d %H:%M:%S %Y"]
 _TIMES = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
 _DAY_AND_TIME = re.compile(r"(?s)(.*?),? *(\b\d+:\d\d.*?)?(?: UTC| GMT)?$")
 _CENTURY = 36_525 * 86_400
@@ -89,6 +99,11 @@ def parse_number(text: str, decimal: str) -> tuple[float, str] | None:
     negative = found["open"] or found["minus"] or found["sign"] == "-"
     unit = "".join(found[part] or "" for part in ("outside", "before", "after")).strip()
     return -value if negative else value, unit
+
+
+def is_remark(text: str) -> bool:
+    """Whether a line is a usual note below data, such as its source."""
+    return bool(_REMARK.fullmatch(text))
 
 
 def looks_measured(text: str) -> bool:
@@ -132,6 +147,8 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
         fields = [[*map(float, text.split(":")), 0][:3] for text in texts]
         doubt = f"{texts[0]} could be minutes or hours; save times as hours:minutes:seconds"
         return np.array(fields) @ [3600, 60, 1], doubt * (texts[0].count(":") == 1)
+    if (stamps := _parse_all(texts, list(_STAMPS))) is not None:
+        return stamps, ""
     # Days repeat, and so do times of day, so each is parsed once.
     parts = [_DAY_AND_TIME.match(text).groups("") for text in texts]  # type: ignore[union-attr]
     days, clocks = (number([each[place] for each in parts]) for place in (0, 1))
@@ -144,6 +161,13 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
     if not readings:
         return None
     doubt = f"dates such as {texts[0]} could have the day or the month first; save them year first"
+    for layout in _YEAR_FIRST:
+        # Most years of two digits could be days, so this reading counts only if far more compact.
+        rival = _parse_days(days.labels, layout)
+        monthly = all(str(day).startswith("01") for day in days.labels)
+        if rival is not None and not monthly and 4 * np.ptp(rival) < np.ptp(readings[0]):
+            readings.append(rival[days.codes] + since_midnight)
+            doubt = f"dates such as {texts[0]} could have the year first or last; write it in full"
     if len({np.argsort(reading, kind="stable").tobytes() for reading in readings}) > 1:
         raise FewbitsError(doubt)
     return readings[0], doubt * any((each != readings[0]).any() for each in readings)

@@ -162,7 +162,7 @@ def discrete(numbered: Numbered) -> Numbered:
                 raise FewbitsError(
                     f"{label} is a continuous number, not a label; discretise first: read with "
                     "bins=N, or events=WIDTH for event times (quantile_bins, equal_width_bins, "
-                    "ordinal_patterns and bin_events do so to arrays)"
+                    "ordinal_patterns and bin_events do so to arrays); for codes, categorical=True"
                 )
             labels[index] = int(labels[index])
     return relabel(numbered, labels)

@@ -20,11 +20,13 @@ _BATCH_ROWS = 512
 class Body:
     """Takes the rows below the header, and counts those that it leaves out."""
 
-    def __init__(self, layout: Layout, decimal: str | None, *, ragged: bool) -> None:
+    def __init__(
+        self, layout: Layout, decimal: str | None, labels: Iterable[str], *, ragged: bool
+    ) -> None:
         self.rows = self.skipped = self.blank = 0
         self._columns: list[list[pa.Array]] = [[] for _ in range(layout.width)]
         self._names, self._ragged, self._row_number = layout.names, ragged, layout.start + 1
-        self._above, self._decimal = layout.above, decimal
+        self._above, self._decimal, self._labels = layout.above, decimal, labels
 
     def add_rows(self, rows: list[Row]) -> None:
         """Add rows, except those that are blank, comments, or the titles and header again."""
@@ -58,10 +60,14 @@ class Body:
             self.add_rows(held[:ready])
             held = held[ready : end + 1]
         above, tail = held[: -_TAIL_ROWS - 1], held[-_TAIL_ROWS - 1 :]
-        kept = len(tail) - footer_length(tail, len(self._columns), ragged=self._ragged)
+        kept = len(tail) - footer_length(
+            tail, len(self._columns), self._labels, ragged=self._ragged
+        )
         sizes = [len(row) for row in tail[:kept] if row]
         if len(sizes) > 2 and sizes[-1] < min(sizes[:-1]) and not self._ragged:
-            raise FewbitsError("the last row has fewer cells than the others; is it cut short?")
+            uneven = len(set(sizes[:-1])) > 2
+            question = "for a sequence a row, use wide=True" if uneven else "is it cut short?"
+            raise FewbitsError(f"the last row has fewer cells than the others; {question}")
         body, self.skipped = above + tail[:kept], self.skipped + sum(map(any, tail[kept:]))
         self.add_rows(body[:-1])
         if body and not self._ragged and adds_up(body[-1], self._decimal or ".", self._so_far):

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
@@ -67,10 +67,12 @@ def parse_table(
     keep_case: bool = False,
     ragged: bool = False,
     allow_empty: bool = False,
+    labels: Iterable[str] = (),
 ) -> Table:
     """As `read_table`, on the file's content.
 
     With `ragged`, rows may differ in length. With `allow_empty`, a header alone is a table.
+    A last row that opens with one of `labels` is data, even if that is "total".
     """
     if decimal is not None:
         one_of("the decimal mark", decimal, (".", ","))
@@ -99,7 +101,7 @@ def parse_table(
     names, start, *_ = layout = find_layout(head, header=header, ragged=ragged)
     sample = itertools.islice(itertools.chain.from_iterable(head[start:]), 2000)
     decimal = decimal or decimal_mark(map(str.strip, sample)) or ("." if separator == "," else None)
-    body = Body(layout, decimal, ragged=ragged)
+    body = Body(layout, decimal, labels, ragged=ragged)
     if middle := regular_middle(text, separator, layout):
         body.add_rows(list(_past_blanks(delimited_rows(text[: middle.start], separator)))[start:])
         body.add_columns(middle.columns)

@@ -1,8 +1,9 @@
 """Sequences in tables: down a column, or along each row."""
 
 import collections
-import contextlib
+import functools
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from fewbits.core.errors import FewbitsError
 from fewbits.core.types import Array
 from fewbits.data.columns import labels_of
 from fewbits.data.labels import Numbered, number, relabel
+from fewbits.data.row_order import sort_keys
 from fewbits.data.tables import Column, Table
 from fewbits.data.text_formats import Found
+
+_Take = Callable[[str], Column]
 
 _FEWEST_WIDE = 8
 _STEP_NAME = re.compile(
@@ -21,37 +25,48 @@ _STEP_NAME = re.compile(
 
 
 def sequences_in(
-    table: Table, *, column: str | int | None, by: str | None, sort_by: str | None, wide: bool
+    table: Table,
+    *,
+    column: str | int | None,
+    by: str | None,
+    sort_by: str | None,
+    wide: bool,
+    categorical: bool,
 ) -> Found:
     """Pick the sequences out of a table. With no options, only if there is one way to do so."""
     keys = {table.find(name) for name in (by, sort_by) if name is not None}
     names = [name for name in table.columns if name not in keys]
+    take = functools.partial(labels_of, table) if categorical else table.__getitem__
     if wide:
         if sort_by is not None:
             raise FewbitsError(
                 "sort_by= orders the rows of one sequence, so it cannot go with wide=True"
             )
-        return _along_rows(table, _span(table, column) if column else _steps(table, names), by)
+        steps = _span(table, column) if column else _steps(table, names)
+        return _along_rows(table, take, steps, by)
     if column is None:
         timed = sum(bool(_STEP_NAME.fullmatch(name)) for name in names) >= _FEWEST_WIDE
         if not keys and (
             len(table) == 1 < len(names) or (timed and _share_labels(table, names[1:]))
         ):
-            return _along_rows(table, _steps(table, names), None)
+            return _along_rows(table, take, _steps(table, names), None)
         if not names or not all(_same_sequence(table[names[0]], table[name]) for name in names[1:]):
             listed = ", ".join(list(table.columns)[:30])
             raise FewbitsError(
                 f"choose column= from {listed}; or use wide=True for one sequence a row"
             )
         column = names[-1]
-    return _down_column(table, table.find(column), by, sort_by)
+    return _down_column(table, take, table.find(column), by, sort_by)
 
 
-def _down_column(table: Table, name: str, by: str | None, sort_by: str | None) -> Found:
-    column, how = table[name], f"column {name}"
+def _down_column(
+    table: Table, take: _Take, name: str, by: str | None, sort_by: str | None
+) -> Found:
+    column, how = take(name), f"column {name}"
     order, lengths, names = np.arange(len(column)), [len(column)], ()
     if sort_by is not None:
-        order = np.argsort(_times(table, sort_by), kind="stable")
+        keys = sort_keys(_complete(table, sort_by), table.find(sort_by))
+        order = np.argsort(keys, kind="stable")
         how += f", sorted by {table.find(sort_by)}"
     if by is not None:
         _complete(table, by)
@@ -65,10 +80,10 @@ def _down_column(table: Table, name: str, by: str | None, sort_by: str | None) -
     return Found(found, lengths, how, names, column.doubt)
 
 
-def _along_rows(table: Table, names: list[str], by: str | None) -> Found:
+def _along_rows(table: Table, take: _Take, names: list[str], by: str | None) -> Found:
     if not names:
         raise FewbitsError("no columns are left to hold the sequences")
-    columns = [table[name] for name in names]
+    columns = list(map(take, names))
     missing = np.column_stack([column.missing for column in columns])
     # A row ends at its last value.
     lengths = len(names) - np.argmax(~missing[:, ::-1], axis=1)
@@ -98,19 +113,6 @@ def _complete(table: Table, name: str) -> Column:
         row = int(np.argmax(column.missing)) + 1
         raise FewbitsError(f"data row {row:,} has no {table.find(name)}; fill it in or remove it")
     return column
-
-
-def _times(table: Table, name: str) -> Array:
-    column = _complete(table, name)
-    if column.ordered:
-        return column.values
-    with contextlib.suppress(ValueError, OverflowError):
-        # Timestamps in nanoseconds are too long for floats.
-        return np.array(column.levels, np.int64)[column.values]
-    raise FewbitsError(
-        f"cannot sort by {table.find(name)}: values such as {column.levels[0]!r} are not all "
-        "numbers or dates of one form"
-    )
 
 
 def _span(table: Table, columns: str | int) -> list[str]:

@@ -135,4 +135,6 @@ class Table:
         if len(names) > _NAMES_LISTED:
             closest = difflib.get_close_matches(wanted, names, _NAMES_LISTED, cutoff=0)
             names = [*closest, f"and {len(names) - _NAMES_LISTED:,} more"]
-        raise FewbitsError(f"there is no column {wanted!r}; the columns are {', '.join(names)}")
+        hint = " (header=True takes the first row for names)" * ("no header" in self.reading)
+        listed = ", ".join(names)
+        raise FewbitsError(f"there is no column {wanted!r}; the columns are {listed}{hint}")

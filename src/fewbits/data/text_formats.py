@@ -1,5 +1,6 @@
 """Sequences in plain text: characters, words, lines and lists."""
 
+import functools
 import re
 import unicodedata
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from fewbits.data.spelling import (
     looks_measured,
     parse_number,
 )
+from fewbits.data.text_margins import strip_margins
 
 SAMPLE_CHARACTERS = 100_000
 
@@ -24,6 +26,8 @@ SAMPLE_CHARACTERS = 100_000
 _LONGEST_LABEL = 24
 # Prose has more words than this.
 _FEW_WORDS = 100
+_NARROWEST_BLOCK = 10
+_LINKS = ("->", "→", " > ", "-")
 
 
 class Found(NamedTuple):
@@ -39,24 +43,29 @@ class Found(NamedTuple):
     doubt: str = ""
 
 
-def guess_format(text: str) -> tuple[str, str]:
-    """A format of `read_symbols` that suits a plain text, and the text to read in it."""
-    # Lists lose their opening comments and their brackets. Prose keeps everything.
-    bare = re.sub(r"\A(\s*#.*\n)+", "", text).strip()
+def guess_format(text: str, header: bool | None) -> tuple[str, str, int]:
+    """A format that suits a plain text, the text to read in it, and how many lines that lacks."""
+    # Lists lose their comments, titles, notes and brackets. Prose keeps everything.
+    bare, skipped = strip_margins(text, titles=header is None)
     bracketed = bare.startswith("[") and bare.endswith("]")
     if bracketed:
         bare = re.sub(r"\],? *\[", "\n", bare.replace("\n", " ")).strip("[] ")
+    if _is_in_blocks(bare):
+        return "sequences", "\n".join(bare.split()), skipped
     found = _guess(bare) if bare else "prose"
     if found == "prose":
-        return "characters", text
-    return "sequences" if bracketed and found == "table" else found, bare
+        return "characters", text, 0
+    return "sequences" if bracketed and found == "table" else found, bare, skipped
 
 
-def parse_text(text: str, text_format: str, header: bool | None, dialect: Dialect) -> Found:
+def parse_text(
+    text: str, text_format: str, header: bool | None, dialect: Dialect, *, categorical: bool
+) -> Found:
     """Cut a text into characters, words, lines, or a sequence a line."""
     text = unicodedata.normalize("NFC", text).strip()
     if text_format == "characters":
         return Found(number(text), [len(text)], "characters")
+    typed = functools.partial(_typed, dialect=dialect, categorical=categorical)
     if text_format == "lines":
         lines = _lines(text)
         if header is None:
@@ -64,7 +73,7 @@ def parse_text(text: str, text_format: str, header: bool | None, dialect: Dialec
             alike = _repeat(rest, 0.2) or (bool(rest) and all(map(_is_measure, rest)))
             header = alike and not _is_measure(first) and len(first) > 1 and lines.count(first) == 1
         under = f", under the header {lines.pop(0)!r}" if header else ""
-        return _typed(lines, [len(lines)], dialect, ", one a line" + under)
+        return typed(lines, [len(lines)], ", one a line" + under)
     mark, lines = _separator(text[:SAMPLE_CHARACTERS]), _lines(text)
     rows = [_words(line, mark) for line in lines]
     spelled = text_format == "sequences" and all(len(row) == 1 for row in rows)
@@ -76,7 +85,7 @@ def parse_text(text: str, text_format: str, header: bool | None, dialect: Dialec
         return Found(number("".join(lines)), lengths, "characters" + layout)
     words = [word for row in rows for word in row]
     if all(map(_is_measure, words[:1000])):
-        return _typed(words, lengths, dialect, layout)
+        return typed(words, lengths, layout)
     numbered = number(words)
     labels = [None if label in MISSING and label != "?" else label for label in numbered.labels]
     return Found(relabel(numbered, labels), lengths, "words" + layout)
@@ -91,6 +100,8 @@ def _guess(text: str) -> str:
     words = [word for row in rows for word in row]
     if len(words) <= 1:
         return "characters"
+    if mark in _LINKS:
+        return "sequences" if len(lines) > 1 else "words"
     listed = all(map(_is_measure, words[:1000])) or all(len(word) == 1 for word in words)
     coded = mark is not None or all(any(map(str.isdigit, word)) for word in words[:100])
     listed = listed or (_repeat(words) and (coded or len(set(words)) <= _FEW_WORDS))
@@ -109,12 +120,17 @@ def _guess(text: str) -> str:
     return "sequences" if listed else "prose"
 
 
-def _typed(cells: list[str], lengths: list[int], dialect: Dialect, layout: str) -> Found:
+def _typed(
+    cells: list[str], lengths: list[int], layout: str, dialect: Dialect, categorical: bool
+) -> Found:
     from fewbits.data.cells import typed_column
+    from fewbits.data.columns import as_typed_labels
     from fewbits.data.texts import as_texts, to_arrow
 
     decimal = dialect.decimal or decimal_mark(cells[:1000])
     column = typed_column(as_texts([to_arrow(cells)]), dialect._replace(decimal=decimal))
+    if categorical:
+        column = as_typed_labels(column, lambda: cells)
     values = column.values if column.ordered else number(column.to_list())
     return Found(values, lengths, f"{column.kind}s{layout}", doubt=column.doubt)
 
@@ -128,8 +144,30 @@ def _separator(sample: str) -> str | None:
     words = sample.split()
     if all(map(_is_measure, words)) and not any(word.endswith(",") for word in words):
         return None
-    fewest = max(len(words) - len(_lines(sample)), 2)
-    return next((mark for mark in ";," if sample.count(mark) >= fewest), None)
+    lines = _lines(sample)
+    fewest = max(len(words) - len(lines), 2)
+    listing = next((mark for mark in ";," if sample.count(mark) >= fewest), None)
+    return listing or next((link for link in _LINKS if _links(link, lines)), None)
+
+
+def _links(link: str, lines: list[str]) -> bool:
+    """Whether `link` joins the steps of paths, as in "walk -> rest" or "school-school-work"."""
+    rows = [_words(line, link) for line in lines]
+    steps = [step for row in rows for step in row]
+    # A dash also joins the parts of one label, but those do not repeat within it.
+    paths = sum(_repeat(row) if link == "-" else len(row) > 1 for row in rows)
+    return paths > len(rows) / 2 and all(steps) and _repeat(steps)
+
+
+def _is_in_blocks(text: str) -> bool:
+    """Whether one sequence was printed in blocks of equal width, with a shorter last one."""
+    *blocks, _ = text[:SAMPLE_CHARACTERS].split() or [""]
+    if len(blocks) < 2 or len(set(map(len, blocks))) > 1 or len(blocks[0]) < _NARROWEST_BLOCK:
+        return False
+    joined, last = "".join(blocks), text[-SAMPLE_CHARACTERS:].split()[-1]
+    # Long numbers use every digit, and labels repeat.
+    spelled = len(set(joined)) < 8 if joined.isdecimal() else not _repeat(blocks)
+    return spelled and joined.isalnum() and len(last) < len(blocks[0]) and set(last) <= set(joined)
 
 
 def _words(line: str, mark: str | None) -> list[str]:

@@ -12,6 +12,7 @@ from fewbits.core.units import LN2, Unit, from_bits
 from fewbits.data.symbols import as_symbols
 from fewbits.sequences.counts import descend, gather
 from fewbits.sequences.depth import weigh_deep_enough
+from fewbits.sequences.dirichlet import row_totals
 from fewbits.sequences.machines import EpsilonMachine
 from fewbits.sequences.markov import MARGIN_BITS
 from fewbits.sequences.mixture_coding import tree_surprise
@@ -59,11 +60,14 @@ def rate_of(weighting: Weighting, seek: Callable[[], EpsilonMachine | None]) -> 
     overall = gather(weighting.table, np.array([0]), np.array([len(weighting.table.shared)]))
     memoryless, _, rare = _by_row(overall.rows, overall.counts)[:, 0]
     lone_bits = memoryless / len(data)
-    (bits, parameters, singles), depth = _posterior_sums(weighting, lone_bits)
+    (bits, parameters, singles, counted), depth = _posterior_sums(weighting, lone_bits)
+    # The symbols with a full context stand for all.
+    scale = len(data) / max(counted, 1)
+    bits, parameters, singles = bits * scale, parameters * scale**2, singles * scale
     # Sampling error, from batches of the code's own bits, so that it respects their correlation.
     surprise = tree_surprise(data.head(_BATCH_SYMBOLS), depth, separate=weighting.separate)
     means = [each.mean() for each in np.array_split(surprise, min(_BATCHES, len(surprise)))]
-    variance = len(data) * len(surprise) * float(np.var(means)) / max(len(means) - 1, 1)
+    variance = scale**2 * len(data) * len(surprise) * float(np.var(means)) / max(len(means) - 1, 1)
 
     def reach(parameters: float) -> float:
         # What fitting gains by chance is a χ² variable. The last term covers an event never seen.
@@ -92,26 +96,30 @@ def rate_of(weighting: Weighting, seek: Callable[[], EpsilonMachine | None]) -> 
 
 
 def _posterior_sums(weighting: Weighting, lone_bits: float) -> tuple[Array, int]:
-    """`_by_row` summed over the leaves and averaged over trees, and the depth that matters."""
+    """`_by_row` and the symbols, over the leaves and averaged over trees; the depth that matters.
+
+    A context that reaches back past a break is left out: it knows too little to show the rate.
+    """
     nodes = weighting.roots()
     # Over a large alphabet, a deep tree can win on noise just by falling back to the uniform code.
     if weighting.bits > len(weighting.contexts.data) * math.log2(weighting.size) - MARGIN_BITS:
         nodes.leaf_chance[:] = 1
-    reach, sums, depth = np.ones(len(nodes.starts)), np.zeros(3), 0
+    reach, sums, depth = np.ones(len(nodes.starts)), np.zeros(4), 0
     while len(nodes.starts):
         onward = reach * (1 - nodes.leaf_chance)
         # A node of one deep context has the same counts as its child.
         opened = (onward > _NEGLIGIBLE) & (nodes.stops - nodes.starts > 1)
         unpadded = weighting.contexts.known[nodes.starts] >= nodes.depth
         table = weighting.counts(nodes)
-        sums += _by_row(table.rows, table.counts, lone_bits * unpadded) @ (reach - onward * opened)
+        rows = [*_by_row(table.rows, table.counts, lone_bits), row_totals(table, table.counts)]
+        sums += np.array(rows) @ ((reach - onward * opened) * unpadded)
         depth = nodes.depth if reach.max() > 0.05 else depth
         nodes, parents = weighting.children(nodes, opened)
         reach = onward[parents]
     return sums, depth
 
 
-def _by_row(rows: Array, counts: Array, lone_bits: Array | float = 0.0) -> Array:
+def _by_row(rows: Array, counts: Array, lone_bits: float = 0.0) -> Array:
     """Each row's total entropy in bits, its free parameters, and its cells with one count.
 
     Digamma in place of the logarithm removes most of the plug-in's bias (Zhang 2012), and still

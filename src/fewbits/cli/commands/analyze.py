@@ -35,6 +35,9 @@ def command(
     events: Annotated[
         float | None, Option(metavar="WIDTH", help="Count event times in bins of this width.")
     ] = None,
+    categorical: Annotated[
+        bool, Option("--categorical", help="Take numbers as labels, such as codes 1.1 and 1.10.")
+    ] = False,
     depth: Annotated[
         int | None, Option(help="The longest memory to try. [default: from the data]")
     ] = None,
@@ -65,6 +68,7 @@ def command(
         bins=bins,
         binning=binning,
         events=events,
+        categorical=categorical,
         **vars(reading),
     )
 

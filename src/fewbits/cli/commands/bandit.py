@@ -89,6 +89,11 @@ def choose(
 ) -> None:
     """Print the next arm to try."""
     with _opened(state) as bandit:
+        if count > bandit.window and (ticket or bandit.default_reward is not None):
+            raise FewbitsError(
+                f"a choice expires after {bandit.window:,} more, so the first of {count:,} could "
+                "get no feedback; make fewer, or start a bandit with a longer --window"
+            )
         made = [bandit.decide() if ticket else (bandit.choose(),) for _ in range(count)]
     choices = [dict(zip(("arm", "ticket"), choice, strict=False)) for choice in made]
     text = "\n".join("\t".join(map(str, choice)) for choice in made)
@@ -121,6 +126,7 @@ def observe(
             named = arm_finder(bandit.retired + bandit.arms)(arm)
             used = int(bandit.observe(named, reward or 0, ticket))
     else:
+        from fewbits.agents.bandit import Bandit
         from fewbits.data.bytes_in import read_bytes
         from fewbits.data.table_files import parse_table
 
@@ -130,13 +136,14 @@ def observe(
             header=True,
             keep_case=True,
             allow_empty=True,
+            labels=list(map(str, Bandit.load(state).arms)),
             **vars(spelling),
         )
         reading, given = rows.reading, len(rows)
         with _opened(state) as bandit:
             used = bandit.observe_many(rows)
     text = f"Counted {counted(used, 'reward')}."
-    text += f" Ignored {given - used:,} as repeated or too late." * (used < given)
+    text += f" Ignored {given - used:,} as repeated, too late or not asked for." * (used < given)
     _reply(text, {"counted": used, "ignored": given - used}, as_json, reading)
 
 
