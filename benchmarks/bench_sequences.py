@@ -118,7 +118,7 @@ def phrases():
         "100 near-copies": (mutated(sources.iid(10**4, 4, rng=1), 0.001), None),
         "period 7": (sources.periodic(10**6, cycle), 0.8),
         "period 7, 1% redrawn": (mutated(cycle, 0.01), None),
-        "period 7, 0.03% redrawn": (mutated(cycle, 0.0003, 10**4), None),
+        "period 7, 0.03% redrawn": (mutated(cycle, 0.0003, 10**5), None),
         "constant": (np.zeros(10**6, int), None),
         "short constant": (np.zeros(10**3, int), None),
         "source code": (source_code(10**7), None),
