@@ -86,6 +86,8 @@ def by_arms(n):
 
 
 def cases():
+    # A process's first calls are plain Python, which the commands' rows time.
+    waiting(1000)
     peer = {"tiny": 3, "peer_name": "river", "peer": played_by_river}
     yield Case("Bandit", f"{STEPS} steps, by arms", 100, names, played, **peer)
     yield Case("Bandit.decide", "never answered", 10**4, int, waiting)

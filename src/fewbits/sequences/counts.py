@@ -110,6 +110,16 @@ def count_contexts(
     return _trimmed(table, *sizes), contexts
 
 
+def count_marking_heads(data: Symbols, order: int) -> tuple[Counts, Contexts]:
+    """As `count_contexts`, with the first `order` positions after each break marked.
+
+    Those are the positions whose contexts are padded, so the keys need no bit for a mark.
+    """
+    table, contexts = count_contexts(data, order)
+    _mark_rows(table, np.flatnonzero(contexts.known < order))
+    return table, contexts
+
+
 def descend(table: Counts) -> Iterator[Counts]:
     """The table at its own order, then at each lower one down to 0."""
     yield table
@@ -314,6 +324,13 @@ def _shared(
         return int(class_shared[key >> length * width])
     highest_difference = np.uint32(63 - leading_zeros(key ^ previous))
     return skip + length - 1 - int(highest_difference // np.uint32(width))
+
+
+@kernel
+def _mark_rows(table: Counts, chosen: Array) -> None:
+    for row in chosen:
+        for cell in range(table.rows[row], table.rows[row + 1]):
+            table.marked[cell] = table.counts[cell]
 
 
 @kernel

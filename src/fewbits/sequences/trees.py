@@ -13,12 +13,12 @@ from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, Rng
 from fewbits.data.labels import flat, is_gap
 from fewbits.data.symbols import MAX_SYMBOLS, Symbols, as_symbols
-from fewbits.sequences.counts import check_order, count_contexts, descend, heads
+from fewbits.sequences.counts import check_order
 from fewbits.sequences.dirichlet import KT
 from fewbits.sequences.mixture_coding import tree_surprise
 from fewbits.sequences.ranked_trees import Path, best_leaves, ranked_trees
 from fewbits.sequences.tree_sampling import sample_codes
-from fewbits.sequences.weighting import Weighting, weigh
+from fewbits.sequences.weighting import Weighting, weigh, weigh_given_heads
 
 MAX_TOP, MAX_TOP_LEAVES = 10_000, 10**7
 
@@ -143,18 +143,10 @@ def context_tree(
 
 def fit_tree(data: Symbols, depth: int, whole: Weighting | None = None) -> ContextTree:
     """The tree of validated data. `whole` is its `weigh`, if that is at hand."""
-    table, contexts = count_contexts(data, depth, marked=heads(data, depth))
-    given_starts = Weighting(table, contexts, unmarked=True)
-    totals = whole or Weighting(table, contexts, explorable=False)
-    for level in descend(table):
-        given_starts.add(level)
-        if not whole:
-            totals.add(level)
+    given_starts, bits = weigh_given_heads(data, depth)
     posterior = min(2 ** (given_starts.bits - given_starts.best_bits), 1.0)
     leaves = _spelled(best_leaves(given_starts), data)
-    return ContextTree(
-        depth, totals.bits, given_starts.bits, leaves, posterior, given_starts, whole
-    )
+    return ContextTree(depth, bits, given_starts.bits, leaves, posterior, given_starts, whole)
 
 
 def _labelled(paths: list[Path], data: Symbols) -> tuple[Leaf, ...]:

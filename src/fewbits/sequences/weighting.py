@@ -14,7 +14,14 @@ from fewbits.core.jit import kernel
 from fewbits.core.types import Array
 from fewbits.core.units import LN2
 from fewbits.data.symbols import Symbols
-from fewbits.sequences.counts import Contexts, Counts, count_contexts, descend, gather
+from fewbits.sequences.counts import (
+    Contexts,
+    Counts,
+    count_contexts,
+    count_marking_heads,
+    descend,
+    gather,
+)
 from fewbits.sequences.dirichlet import dirichlet, row_bits
 
 
@@ -49,16 +56,14 @@ def prior_bits(size: int) -> tuple[float, float]:
 class Weighting:
     """The posterior over trees. Give `add` each table of `descend`, and then explore it.
 
-    With `unmarked`, it sees only the unmarked positions. Unless `explorable`, it keeps just totals.
+    With `unmarked`, it sees only the unmarked positions.
     """
 
-    def __init__(
-        self, table: Counts, contexts: Contexts, *, unmarked: bool = False, explorable: bool = True
-    ) -> None:
+    def __init__(self, table: Counts, contexts: Contexts, *, unmarked: bool = False) -> None:
         self.contexts, self.depth, self.size = contexts, table.order, len(contexts.data.alphabet)
         self.table = table._replace(counts=table.counts - table.marked) if unmarked else table
         self.bits_by_order: list[float] = []
-        self._unmarked, self._explorable = unmarked, explorable
+        self._unmarked = unmarked
         self._forks: dict[int, _Forks] = {}
         self._mixed = self._best = self._shared = self._origin = np.empty(0)
 
@@ -89,7 +94,7 @@ class Weighting:
         if level.order == self.depth:
             self._mixed = self._best = leaf
         else:
-            room = len(leaf) * self._explorable
+            room = len(leaf)
             forks = _Forks(
                 np.empty(room, np.int32), np.empty(room, np.float32), np.empty(room, np.float32)
             )
@@ -167,6 +172,30 @@ def weigh(data: Symbols, depth: int, *, separate: bool = False) -> Weighting:
     return weighting
 
 
+def weigh_given_heads(data: Symbols, depth: int) -> tuple[Weighting, float]:
+    """The posterior given each run's first `depth` symbols, and the mixture's bits with them too.
+
+    The two differ only at the few nodes that those symbols reach, so only those are weighed twice.
+    """
+    table, contexts = count_marking_heads(data, depth)
+    weighting = Weighting(table, contexts, unmarked=True)
+    leaf_cost, split_cost = prior_bits(weighting.size)
+    mixed = child_origin = np.empty(0)
+    for level in descend(table):
+        weighting.add(level)
+        rows = level.rows.searchsorted(np.flatnonzero(level.marked != 0).astype(np.int32), "right")
+        nodes = rows[np.diff(rows, prepend=0) > 0] - 1
+        bits = row_bits(gather(level, nodes, nodes + 1), dirichlet(weighting.size))
+        if level.order < depth:
+            origin = np.append(level.origin, np.int32(len(table.shared)))
+            bounds = child_origin.searchsorted(origin[np.column_stack([nodes, nodes + 1]).ravel()])
+            children = np.add.reduceat(mixed, bounds)[::2]
+            bits = -np.logaddexp2(-(leaf_cost + bits), -(split_cost + children))
+        mixed, child_origin = np.append(weighting._mixed, 0), level.origin
+        mixed[nodes] = bits
+    return weighting, max(float(mixed[0]), 0.0)
+
+
 @kernel
 def _weigh(
     depth: int,
@@ -183,7 +212,7 @@ def _weigh(
     best: Array,
     forks: _Forks,
 ) -> int:
-    """Turn `bits` from each node's cost as a leaf into its mixture. Fill `best` if it has room."""
+    """Turn `bits` from each node's cost as a leaf into its mixture, and fill `best` and `forks`."""
     child, count = 0, 0
     for node in range(len(bits)):
         first, mixed = child, child_mixed[child]
@@ -194,24 +223,22 @@ def _weigh(
         origin, as_leaf = child_origin[first], leaf_cost + bits[node]
         forked = (child_origin[child] if child < len(child_origin) else len(known)) - origin > 1
         if not forked:
-            if len(best):
-                best[node] = bits[node] if known[origin] < depth else as_leaf
+            best[node] = bits[node] if known[origin] < depth else as_leaf
             continue
         as_split = split_cost + mixed
         odds = math.exp(-abs(as_leaf - as_split) * LN2)
         bits[node] = min(as_leaf, as_split) - math.log2(1 + odds)
-        if len(best):
-            # The marker's child sorts first, and is not one of the alphabet's.
-            unseen = size - (child - first) + (known[origin] == depth)
-            best_split = split_cost + unseen * empty_child
-            for each in range(first, child):
-                best_split += child_best[each]
-            best[node] = min(as_leaf, best_split)
-            # A tie, to rounding, goes to the smaller tree.
-            regret = best_split - as_leaf
-            forks.origin[count], forks.regret[count] = origin, 0 if abs(regret) < 1e-9 else regret
-            forks.leaf_chance[count] = (1 if as_leaf < as_split else odds) / (1 + odds)
-            count += 1
+        # The marker's child sorts first, and is not one of the alphabet's.
+        unseen = size - (child - first) + (known[origin] == depth)
+        best_split = split_cost + unseen * empty_child
+        for each in range(first, child):
+            best_split += child_best[each]
+        best[node] = min(as_leaf, best_split)
+        # A tie, to rounding, goes to the smaller tree.
+        regret = best_split - as_leaf
+        forks.origin[count], forks.regret[count] = origin, 0 if abs(regret) < 1e-9 else regret
+        forks.leaf_chance[count] = (1 if as_leaf < as_split else odds) / (1 + odds)
+        count += 1
     return count
 
 

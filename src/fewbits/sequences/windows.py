@@ -9,7 +9,7 @@ from fewbits.core import simd
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array, int64
 from fewbits.data.symbols import MAX_SYMBOLS, as_symbols
-from fewbits.sequences.counts import count_contexts, heads
+from fewbits.sequences.counts import count_marking_heads
 
 # The runs of an array that has no breaks.
 UNBROKEN = np.array([0, MAX_SYMBOLS])
@@ -35,7 +35,7 @@ def block_counts(x: Any, length: int) -> Array:
     data = as_symbols(x)
     if len(counts := _dense_blocks(data.codes, data.runs, length)):
         return counts
-    table, _ = count_contexts(data, length - 1, marked=heads(data, length - 1))
+    table, _ = count_marking_heads(data, length - 1)
     return np.asarray(table.counts - table.marked)
 
 
