@@ -262,3 +262,15 @@ def test_a_workbooks_numbers_are_never_read_as_thousands(tmp_path):
 def test_codes_keep_their_trailing_zeros(tmp_path):
     (tmp_path / "t.csv").write_text("code,n\n3.1,1\n3.10,2\n,3\n")
     assert labels_of(read_table(tmp_path / "t.csv"), "code").to_list() == ["3.1", "3.10", None]
+
+
+def test_a_label_merged_over_rows_belongs_to_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "mouse", "t"], *([None, name, 1.5] for name in "aaabb")):
+        book.active.append(row)
+    book.active.merge_cells("B3:B5")
+    book.active.merge_cells("B6:B7")
+    book.active["C7"] = datetime.timedelta(days=1, seconds=2)
+    book.save(tmp_path / "x.xlsx")
+    expected = {"mouse": list("aaabb"), "t": [1.5] * 4 + [86_402]}
+    assert read_table(tmp_path / "x.xlsx").to_dict() == expected

@@ -1,8 +1,7 @@
-"""Rows of text cells, from delimited text and from workbooks."""
+"""Rows of text cells, from delimited text."""
 
 import collections
 import csv
-import datetime
 import io
 import itertools
 import re
@@ -10,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from fewbits.core.errors import FewbitsError
-from fewbits.data.layout import Row, filled
+from fewbits.data.layout import Row
 
 Line = TypeVar("Line", str, Row)
 
@@ -18,8 +17,6 @@ Line = TypeVar("Line", str, Row)
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLE_SIZE = 20, 300, 200_000
-# A sheet of one column with more rows than this holds data.
-_MOST_NOTES = 20
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 NO_SEPARATOR = "\x1e"
 
@@ -72,32 +69,6 @@ def find_separator(text: str, *, spaces: bool) -> str:
     return best
 
 
-def workbook_rows(data: bytes, sheet: str | None) -> tuple[Iterator[Row], str]:
-    """The rows of a workbook's sheet, and its name. Without `sheet`, one must hold a table."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = workbook.sheet_names
-        wanted = [name for name in names if sheet is None or name.casefold() == sheet.casefold()]
-        sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in wanted
-        }
-    except CalamineError as error:
-        raise FewbitsError(f"cannot read the workbook: {error}") from error
-    grids = {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items()}
-    tables = [
-        name
-        for name, rows in grids.items()
-        if len(rows) > _MOST_NOTES or sum(filled(row) > 1 for row in rows) > 1
-    ]
-    chosen = tables or [name for name, rows in grids.items() if rows] or wanted[:1]
-    if len(chosen) != 1:
-        raise FewbitsError(f"choose sheet= from {', '.join(chosen or names)}")
-    return iter(grids[chosen[0]]), chosen[0]
-
-
 def _reader(lines: Any, separator: str, *, strict: bool) -> Any:
     if separator == " ":
         lines = map(str.strip, lines)
@@ -123,12 +94,3 @@ def _is_one_column_of_decimal_commas(lines: list[str]) -> bool:
     # With no header to tell, a zero after the comma does: no whole number is written "034".
     padded = any(re.search(r",0\d", line) for line in lines) and re.match(r"-?\d", lines[0])
     return numbers and bool(padded or not any(separator in lines[0] for separator in ",;\t|"))
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, datetime.timedelta):
-        cell = cell.total_seconds()
-    if not isinstance(cell, float):
-        return str(cell)
-    # With a fourth decimal, 1.125 cannot pass for thousands.
-    return str(int(cell)) if cell.is_integer() else str(cell) + "0" * (str(cell)[-4:-3] == ".")

@@ -23,11 +23,12 @@ from fewbits.data.bytes_in import (
 from fewbits.data.cells import typed_column
 from fewbits.data.columns import as_table
 from fewbits.data.layout import Row, filled, find_layout
-from fewbits.data.rows import SEPARATORS, delimited_rows, first_few, separate, workbook_rows
+from fewbits.data.rows import SEPARATORS, delimited_rows, first_few, separate
 from fewbits.data.spelling import Dialect, decimal_mark
 from fewbits.data.table_body import Body
 from fewbits.data.tables import LazyColumns, Table
 from fewbits.data.texts import Texts
+from fewbits.data.workbooks import workbook_rows
 
 
 def read_table(
