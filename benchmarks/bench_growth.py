@@ -3,7 +3,8 @@
 Each call runs on awkward input that it was not tuned to: tiny, of the stated size, and ten times
 that. Memory is what the largest call adds to the process at its peak; for a command it is the whole
 process's, and the times include Python's start. Where another library does the same job, the last
-column gives its time over ours at the three sizes.
+column gives its time over ours at the three sizes, so under 1× is a loss. pandas only parses a
+table, where `read_table` also finds its layout and numbers its labels.
 """
 
 import contextlib
