@@ -1,7 +1,6 @@
 """From a column of text to a typed column."""
 
 import collections
-import itertools
 import re
 import unicodedata
 from typing import cast
@@ -47,9 +46,11 @@ def typed_column(cells: Texts, dialect: Dialect) -> Column:
         return column
     if (column := _dates(numbered)) is not None:
         return column
-    for text in _SUBTOTALS.intersection(texts):
+    # IDs can be millions, and most end in a digit, which sets them apart from words at once.
+    words = [code for code, text in enumerate(texts) if not text[-1].isdigit()]
+    for text in _SUBTOTALS.intersection(texts[code] for code in words):
         warn(f"rows labelled {text!r} count as data; if they are sums of others, remove them")
-    return label_column(numbered if dialect.keep_case else _merge_spellings(numbered))
+    return label_column(numbered if dialect.keep_case else _merge_spellings(numbered, words))
 
 
 def _tidied(cells: Texts) -> Numbered:
@@ -118,11 +119,11 @@ def _dates(numbered: Numbered) -> Column | None:
     return None
 
 
-def _merge_spellings(numbered: Numbered) -> Numbered:
+def _merge_spellings(numbered: Numbered, words: list[int]) -> Numbered:
     """Make "Rest", "rest", "REST" and "rest." one label. Codes, as "Aa" or "Cm7", stay apart."""
     texts = cast(tuple[str, ...], numbered.labels)
     spellings = collections.defaultdict(list)
-    for code in itertools.compress(itertools.count(), map(_NO_DIGITS.fullmatch, texts)):
+    for code in (code for code in words if _NO_DIGITS.fullmatch(texts[code])):
         word = unicodedata.normalize("NFKC", texts[code]).removesuffix(".")
         plain = len(word) > 2 and _NO_DIGITS.fullmatch(word)
         if plain and word in (word.lower(), word.upper(), word.capitalize(), word.title()):

@@ -105,7 +105,7 @@ def as_typed_labels(column: Column, typed: Callable[[], list[str]]) -> Column:
 
 def label_column(numbered: Numbered) -> Column:
     """A column of unordered values."""
-    boolean = set(map(type, numbered.labels)) == {bool}
+    boolean = numbered.labels and all(type(label) is bool for label in numbered.labels)
     return Column("boolean" if boolean else "label", numbered.with_gaps(), numbered.labels)
 
 
