@@ -3,6 +3,7 @@ from matplotlib.figure import Figure
 
 import fewbits
 from fewbits import sources
+from fewbits.core.result import Result, frozen
 
 
 @pytest.mark.parametrize(
@@ -25,8 +26,17 @@ def test_results_plot_and_display(fit):
     assert len(repr(result)) < 700
 
 
-def test_a_result_without_a_chart_shows_its_fields():
+def test_a_result_without_a_page_shows_its_fields():
+    @frozen
+    class Tally(Result):
+        third_share: float
+
+    shown = Tally(1 / 3)._repr_html_()
+    assert "third_share" in shown and "0.333333<" in shown
+
+
+def test_a_result_without_a_chart_displays_but_does_not_plot():
     code = fewbits.two_part_code("abba")
-    assert "model_bits" in code._repr_html_()
+    assert "11.6 bits" in code._repr_html_()
     with pytest.raises(fewbits.FewbitsError, match="0 charts"):
         fewbits.plot(code)
