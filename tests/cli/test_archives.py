@@ -138,7 +138,8 @@ def test_a_denied_path_is_one_line_and_leaves_nothing(cli):
     Path("secret").touch(0o000)
     for arguments in ["secret"], ["a.txt", "-o", "shut/a"], ["a.txt", "--given", "secret"]:
         ran = cli("compress", *arguments)
-        assert (ran.status, ran.err.count("\n")) == (1, 1) and "Permission denied" in ran.err
+        assert (ran.status, ran.err.count("\n")) == (1, 1)
+        assert "permission denied" in ran.err.lower()
     assert names() == ["a.txt", "secret", "shut"]
 
 

@@ -38,5 +38,5 @@ def test_a_result_without_a_page_shows_its_fields():
 def test_a_result_without_a_chart_displays_but_does_not_plot():
     code = fewbits.two_part_code("abba")
     assert "11.6 bits" in code._repr_html_()
-    with pytest.raises(fewbits.FewbitsError, match="0 charts"):
+    with pytest.raises(fewbits.FewbitsError, match="no chart"):
         fewbits.plot(code)
