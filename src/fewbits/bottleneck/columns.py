@@ -9,7 +9,7 @@ import numpy as np
 from fewbits.bottleneck.checks import same_length
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.types import Array
-from fewbits.data.columns import as_column, label_column
+from fewbits.data.columns import EXACT_INTEGERS, as_column, label_column
 from fewbits.data.labels import flat, number
 from fewbits.data.tables import Column
 
@@ -62,7 +62,7 @@ def _column(values: Any) -> Column:
         first = np.argmax(~column.missing) if len(column) else None
         if first is not None and isinstance(cells[first], int | np.integer):
             exact = number(cells)
-            if max(map(abs, exact.labels)) >= 2**53:  # type: ignore[arg-type]
+            if max(map(abs, exact.labels)) >= EXACT_INTEGERS:  # type: ignore[arg-type]
                 return label_column(exact)
     return column
 

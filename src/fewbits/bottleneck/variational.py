@@ -76,7 +76,7 @@ class Variational(Transformer):
     def score(self, x: Any, y: Any = None) -> float:
         """A classifier's accuracy. Otherwise R², averaged over the target's columns."""
         rows = self._rows(x)
-        return self._score(self._decode(self._codes(rows, None)), self._targets(rows, y))
+        return self._score(self._decode(self._means(rows)), self._targets(rows, y))
 
     def sweep(
         self,
@@ -165,7 +165,7 @@ class Variational(Transformer):
             relevance=max(relevance, 0.0),
             relevance_error=errors[1],
             distortion=distortion,
-            score=self._score(self._decode(self._codes(rows, None)), targets),
+            score=self._score(self._decode(self._means(rows)), targets),
             rows=len(rows),
         )
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from fewbits.coding.weights import BySymbol, by_symbol, positive_weights, whole_weights
-from fewbits.core import simd
 from fewbits.core.errors import FewbitsError, whole_number
 from fewbits.core.jit import kernel, step
+from fewbits.core.lanes import load_word
 from fewbits.core.result import Result, frozen
 from fewbits.core.types import Array, int64
 
@@ -155,7 +155,7 @@ def _decode(bits: bytes, short: Array, by_length: Array, ranks: Array) -> tuple[
     while read < len(digits):
         rank = length = 0
         if read + _PEEK <= len(digits):
-            word = simd.total(simd.reinterpret(simd.load(digits, read, _PEEK), np.int64)) ^ _ZEROS
+            word = load_word(digits, read) ^ _ZEROS
             if not word & ~_ONES:
                 peek = np.uint64(word * _GATHER) >> np.uint64(64 - _PEEK)
                 rank, length = int64(short[peek, 0]), int64(short[peek, 1])

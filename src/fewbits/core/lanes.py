@@ -2,10 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
-from fewbits.core.simd import Vector, apply, intrinsic, pick, reduction
+from fewbits.core.jit import step
+from fewbits.core.simd import Vector, apply, intrinsic, load, pick, reduction, reinterpret, total
+from fewbits.core.types import Array, int64
+
+
+@step
+def load_word(raw: Array, place: int) -> int:
+    """The eight bytes from `place` on, as one integer in the machine's byte order."""
+    return int64(total(reinterpret(load(raw, place, 8), np.int64)))
 
 
 @intrinsic

@@ -155,7 +155,7 @@ def _number_integers(values: Array) -> Numbered:
     if not values.dtype.isnative:
         return _number_sorted(values)
     values = np.ascontiguousarray(values)
-    low, high = _extremes(values)
+    low, high = extremes(values)
     span = high - low + 1
     if span > max(_SMALL_TABLE, 4 * len(values)) or high >= 2**63:
         return _number_sorted(values)
@@ -165,7 +165,8 @@ def _number_integers(values: Array) -> Numbered:
 
 
 @kernel
-def _extremes(values: Array) -> tuple[int, int]:
+def extremes(values: Array) -> tuple[int, int]:
+    """The least and the greatest of some integers, in one pass."""
     low = high = values[0]
     for position in range(len(values)):
         low, high = min(low, values[position]), max(high, values[position])

@@ -1,6 +1,7 @@
 """The one sequence reader."""
 
 import dataclasses
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -138,7 +139,7 @@ def _format_of(data: bytes, path: PathLike, encoding: str | None) -> str:
     wide_text = encoding or data.startswith((b"\xff\xfe", b"\xfe\xff"))
     binary = b"\0" in data[:4096] and not wide_text
     # One word is no table, whatever the file is called.
-    if suffix_of(path) in (".csv", ".tsv") and data.strip().isalnum():
+    if suffix_of(path) in (".csv", ".tsv") and re.fullmatch(rb"\s*+[A-Za-z0-9]++\s*", data):
         return ""
     return _SUFFIXES.get(suffix_of(path), "bytes" if binary else "")
 

@@ -46,7 +46,7 @@ _NUMERAL = re.compile(r"(?i)\d|inf")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_START = re.compile(
     r"\d{1,4}[-/. ]\w{1,9}[-/. ,]|\d+:\d\d|(\w+day, )?[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
-    r"|\[\d\d/\w{3}/|\d\d/\w{3}/\d{4}:|\w{3} \w{3} +\d\d? \d\d:\d\d:"
+    r"|\[\d\d/\w{3}/|\w{3} \w{3} +\d\d? \d\d:\d\d:"
     rf"|\d{{4}}-[01]\d$|(?i:\d\d?{_MONTH}\d{{4}}|{_MONTH}(-\d\d|[- ]\d{{4}})$)"
 )
 _CLOCK = re.compile(r"\d+(:\d\d){1,2}(\.\d+)?")
@@ -161,11 +161,11 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, str] | None:
     if not readings:
         return None
     doubt = f"dates such as {texts[0]} could have the day or the month first; save them year first"
-    for layout in _YEAR_FIRST:
+    monthly = all(str(day).startswith("01") for day in days.labels)
+    for layout in () if monthly else _YEAR_FIRST:
         # Most years of two digits could be days, so this reading counts only if far more compact.
         rival = _parse_days(days.labels, layout)
-        monthly = all(str(day).startswith("01") for day in days.labels)
-        if rival is not None and not monthly and 4 * np.ptp(rival) < np.ptp(readings[0]):
+        if rival is not None and 4 * np.ptp(rival) < np.ptp(readings[0]):
             readings.append(rival[days.codes] + since_midnight)
             doubt = f"dates such as {texts[0]} could have the year first or last; write it in full"
     if len({np.argsort(reading, kind="stable").tobytes() for reading in readings}) > 1:

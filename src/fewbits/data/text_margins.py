@@ -13,8 +13,8 @@ _COMMENTS = re.compile(r"\A(\s*#.*\n)+")
 
 def strip_margins(text: str, *, titles: bool) -> tuple[str, int]:
     """The text without the lines above and below its data, and how many they were."""
-    sample = text[:_SAMPLE_CHARACTERS] + text[_SAMPLE_CHARACTERS:][-_SAMPLE_CHARACTERS:]
-    counts = collections.Counter(sample.split())
+    tail = max(len(text) - _SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS)
+    counts = collections.Counter((text[:_SAMPLE_CHARACTERS] + text[tail:]).split())
 
     def is_phrase(line: str, fewest_words: int) -> bool:
         if len(line) > _LONGEST_TITLE or len(words := line.split()) < fewest_words:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from fewbits.core import simd
 from fewbits.core.jit import step
-from fewbits.core.types import Array, int64
+from fewbits.core.lanes import load_word
+from fewbits.core.types import Array
 
 _WORD_BYTES = 8
 
@@ -28,7 +28,9 @@ def may_pass(pattern: Pattern, source: int, longest: int) -> bool:
     back = (longest + 1) * text.itemsize - _WORD_BYTES
     if back < 0:
         return bool(text[np.uint64(source + longest)] == text[np.uint64(start + longest)])
-    return _word(raw, source * text.itemsize + back) == _word(raw, start * text.itemsize + back)
+    return load_word(raw, source * text.itemsize + back) == load_word(
+        raw, start * text.itemsize + back
+    )
 
 
 @step
@@ -37,15 +39,12 @@ def match(pattern: Pattern, source: int) -> int:
     text, raw, start, room = pattern
     length, size = 0, text.itemsize
     while (room - length) * size >= _WORD_BYTES:
-        differing = _word(raw, (source + length) * size) ^ _word(raw, (start + length) * size)
+        differing = load_word(raw, (source + length) * size) ^ load_word(
+            raw, (start + length) * size
+        )
         if differing:
             return length + int(trailing_zeros(differing) >> (3 if size == 1 else 5))
         length += _WORD_BYTES if size == 1 else _WORD_BYTES // 4
     while length < room and text[source + length] == text[start + length]:
         length += 1
     return length
-
-
-@step
-def _word(raw: Array, place: int) -> int:
-    return int64(simd.total(simd.reinterpret(simd.load(raw, place, _WORD_BYTES), np.int64)))

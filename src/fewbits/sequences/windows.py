@@ -8,6 +8,7 @@ import numpy as np
 from fewbits.core import simd
 from fewbits.core.jit import kernel, step
 from fewbits.core.types import Array, int64
+from fewbits.data.labels import extremes
 from fewbits.data.symbols import MAX_SYMBOLS, as_symbols
 from fewbits.sequences.counts import count_marking_heads
 
@@ -171,8 +172,6 @@ def _join(target: Array, older: Array, scale: int, newer: Array, size: int) -> N
 @step
 def _range(values: Array) -> tuple[int, int]:
     """The lowest value, and how many whole numbers the values span, short of overflowing."""
-    low = high = values[0]
-    for index in range(len(values)):
-        low, high = min(low, values[index]), max(high, values[index])
+    low, high = extremes(values)
     span = int64(high) - int64(low)
     return int64(low), span + 1 if 0 <= span < _MOST_CELLS else _MOST_CELLS + 1

@@ -126,22 +126,23 @@ def observe(
             named = arm_finder(bandit.retired + bandit.arms)(arm)
             used = int(bandit.observe(named, reward or 0, ticket))
     else:
-        from fewbits.agents.bandit import Bandit
         from fewbits.data.bytes_in import read_bytes
         from fewbits.data.table_files import parse_table
 
-        rows = parse_table(
-            read_bytes(table),
-            table,
-            header=True,
-            keep_case=True,
-            allow_empty=True,
-            labels=list(map(str, Bandit.load(state).arms)),
-            **vars(spelling),
-        )
-        reading, given = rows.reading, len(rows)
+        # A pipe may be slow, so it is read before the lock is taken.
+        data = read_bytes(table)
         with _opened(state) as bandit:
+            rows = parse_table(
+                data,
+                table,
+                header=True,
+                keep_case=True,
+                allow_empty=True,
+                labels=list(map(str, bandit.arms)),
+                **vars(spelling),
+            )
             used = bandit.observe_many(rows)
+        reading, given = rows.reading, len(rows)
     text = f"Counted {counted(used, 'reward')}."
     text += f" Ignored {given - used:,} as repeated, too late or not asked for." * (used < given)
     _reply(text, {"counted": used, "ignored": given - used}, as_json, reading)
